@@ -1,0 +1,121 @@
+//! Every kind of problem in content, with its stable code and severity.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// Ordered from the mildest to the gravest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+
+    /// Whether a problem this grave makes a command fail.
+    pub fn fails(self, strict: bool) -> bool {
+        self == Self::Error || (strict && self == Self::Warning)
+    }
+}
+
+macro_rules! codes {
+    ($($severity:ident { $($variant:ident = $name:literal,)* })*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Code {
+            $($($variant,)*)*
+        }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$($(Self::$variant,)*)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $($(Self::$variant => $name,)*)*
+                }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self {
+                    $($(Self::$variant)|* => Severity::$severity,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    Error {
+        Unreadable = "unreadable",
+        BadFileName = "bad-file-name",
+        BadSymlink = "bad-symlink",
+        Secret = "secret",
+        EmptyFile = "empty-file",
+        NotUnicode = "not-unicode",
+        UnclosedFrontMatter = "unclosed-front-matter",
+        MisplacedFrontMatter = "misplaced-front-matter",
+        InvalidYaml = "invalid-yaml",
+        RepeatedKey = "repeated-key",
+        NoName = "no-name",
+        NoDescription = "no-description",
+        DuplicateName = "duplicate-name",
+        SkillMdTooLarge = "skill-md-too-large",
+        FrontMatterTooLarge = "front-matter-too-large",
+        SkillTooLarge = "skill-too-large",
+        TooManyFiles = "too-many-files",
+        TooDeep = "too-deep",
+        SiteTooLarge = "site-too-large",
+    }
+    Warning {
+        MendedEncoding = "mended-encoding",
+        MendedFence = "mended-fence",
+        MendedQuotes = "mended-quotes",
+        MendedKey = "mended-key",
+        MendedName = "mended-name",
+        MendedDescription = "mended-description",
+        LongDescription = "long-description",
+        NoSkills = "no-skills",
+        RootSkillMd = "root-skill-md",
+        SkippedSymlink = "skipped-symlink",
+        IgnoredSkill = "ignored-skill",
+        LeftOutFile = "left-out-file",
+        OuterIgnoreRule = "outer-ignore-rule",
+        BrokenLink = "broken-link",
+        LinkLeavesSkill = "link-leaves-skill",
+        InvisibleText = "invisible-text",
+        CaseCollision = "case-collision",
+        ClientLimit = "client-limit",
+    }
+    Note {
+        HiddenSkills = "hidden-skills",
+        Shadowed = "shadowed",
+        Internal = "internal",
+        LinkToSkill = "link-to-skill",
+        LongSkillMd = "long-skill-md",
+        ShortDescription = "short-description",
+        Globs = "globs",
+        LooseFile = "loose-file",
+    }
+}
+
+impl Code {
+    /// Whether `check --fix` makes this go away.
+    pub fn is_fixable(self) -> bool {
+        self.name().starts_with("mended-")
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,47 @@
+//! The limits on content, and sizes as people read them.
+
+use std::fmt;
+
+const KIB: u64 = 1 << 10;
+pub const MIB: u64 = 1 << 20;
+const GIB: u64 = 1 << 30;
+
+pub const SKILL_MD_BYTES: u64 = 2 * MIB;
+/// Applies to the text, and again once aliases are expanded.
+pub const FRONT_MATTER_BYTES: usize = 64 * KIB as usize;
+pub const IGNORE_FILE_BYTES: u64 = MIB;
+pub const SKILL_BYTES: u64 = 200 * MIB;
+pub const SKILL_FILES: usize = 10_000;
+pub const FOLDER_DEPTH: usize = 32;
+/// In UTF-16 units, which is how the JavaScript clients count.
+pub const DESCRIPTION_UNITS: usize = 1024;
+
+/// The limits on all skills together, which an operator may raise.
+#[derive(Clone, Copy, Debug)]
+pub struct Totals {
+    pub bytes: u64,
+    pub skills: usize,
+}
+
+impl Default for Totals {
+    fn default() -> Self {
+        Self { bytes: 4 * GIB, skills: 100_000 }
+    }
+}
+
+/// A byte count that displays as `12 B` or `3.4 MiB`.
+#[derive(Clone, Copy)]
+pub struct Size(pub u64);
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let units = [(GIB, "GiB"), (MIB, "MiB"), (KIB, "KiB")];
+        match units.into_iter().find(|(unit, _)| self.0 >= *unit) {
+            Some((unit, name)) if self.0.is_multiple_of(unit) => {
+                write!(f, "{} {name}", self.0 / unit)
+            }
+            Some((unit, name)) => write!(f, "{:.1} {name}", self.0 as f64 / unit as f64),
+            None => write!(f, "{} B", self.0),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Paths of files inside a skill.
+
+use std::{borrow::Borrow, fmt, ops::Deref, sync::Arc};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// The file that makes a folder a skill.
+pub const SKILL_MD: &str = "SKILL.md";
+
+/// A `/`-separated path that cannot leave the folder it is relative to. Sorts bytewise.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RelativePath(Arc<str>);
+
+impl RelativePath {
+    pub fn new(text: &str) -> Option<Self> {
+        let stays_inside = text.split('/').all(|part| !matches!(part, "" | "." | ".."));
+        (stays_inside && !text.contains('\0')).then(|| Self(text.into()))
+    }
+
+    pub fn skill_md() -> Self {
+        Self(SKILL_MD.into())
+    }
+
+    /// Whether this is `other` or lies below it. Everything lies below `""`.
+    pub fn is_within(&self, other: &str) -> bool {
+        let rest = self.strip_prefix(other);
+        rest.is_some_and(|rest| other.is_empty() || rest.is_empty() || rest.starts_with('/'))
+    }
+
+    /// The path as it is written in a URL.
+    pub fn url_encoded(&self) -> impl fmt::Display {
+        const RESERVED: &AsciiSet =
+            &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+        utf8_percent_encode(self, RESERVED)
+    }
+
+    /// Whether a 0.1.0 client can fetch this file. They paste paths into URLs unescaped, and
+    /// npm `skills` drops the whole index if any path contains `..`.
+    pub fn suits_legacy_clients(&self) -> bool {
+        let breaks_a_url = |c: char| matches!(c, '?' | '#' | '%' | '\\') || c.is_control();
+        !self.contains("..") && !self.contains(breaks_a_url) && self.trim() == &**self
+    }
+}
+
+impl Deref for RelativePath {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Borrow<str> for RelativePath {
+    fn borrow(&self) -> &str {
+        self
+    }
+}
+
+impl fmt::Display for RelativePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+impl Serialize for RelativePath {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for RelativePath {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::new(&String::deserialize(deserializer)?)
+            .ok_or_else(|| serde::de::Error::custom("a path leaves its folder"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cannot_leave_its_folder() {
+        for text in ["", "/a", "a/", "a//b", "./a", "a/../b", "..", "a\0"] {
+            assert_eq!(RelativePath::new(text), None, "{text:?}");
+        }
+    }
+
+    #[test]
+    fn lies_within_whole_segments_only() {
+        let path = RelativePath::new("docs/api.md").unwrap();
+        assert!(path.is_within("") && path.is_within("docs") && path.is_within("docs/api.md"));
+        assert!(!path.is_within("doc"));
+    }
+}

@@ -1,0 +1,174 @@
+//! The engine under every command: from the roots to the skills that are published.
+
+mod select;
+
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use crate::{
+    diagnostic::{Code, Diagnostic, Severity, Waivers},
+    model::limits::{Size, Totals},
+    skill::{self, Fix, Loaded, Skill},
+    source::{self, Found, Progress, RootError, RootState, SkillFolder, Source},
+};
+
+/// How often a scan starts over when files change under it, before it reports them.
+const ATTEMPTS: usize = 3;
+
+#[derive(Clone, Debug, Default)]
+pub struct ScanOptions {
+    pub roots: Vec<PathBuf>,
+    pub waivers: Waivers,
+    pub totals: Totals,
+}
+
+/// What one scan found.
+#[derive(Debug, Default)]
+pub struct Scan {
+    /// Sorted by name.
+    pub skills: Vec<Arc<Skill>>,
+    /// Sorted by path and position, without those that are waived.
+    pub diagnostics: Vec<Diagnostic>,
+    /// How many skills an error keeps from being published as they are on disk.
+    pub withheld: usize,
+    pub fixes: Vec<Fix>,
+}
+
+impl Scan {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity() == severity).count()
+    }
+
+    pub fn fails(&self, strict: bool) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity().fails(strict))
+    }
+}
+
+/// A skill folder, and what became of it.
+struct Candidate {
+    folder: SkillFolder,
+    loaded: Arc<Loaded>,
+}
+
+/// Scans the same roots again and again, reading only the skills whose files have changed.
+pub struct Scanner {
+    source: Source,
+    waivers: Waivers,
+    totals: Totals,
+    progress: Arc<Progress>,
+    /// From the last scan, by real path.
+    known: HashMap<OsString, Candidate>,
+}
+
+impl Scanner {
+    pub fn new(ScanOptions { roots, waivers, totals }: ScanOptions) -> Self {
+        Self {
+            source: Source::new(roots),
+            waivers,
+            totals,
+            progress: Arc::default(),
+            known: HashMap::default(),
+        }
+    }
+
+    pub fn progress(&self) -> Arc<Progress> {
+        Arc::clone(&self.progress)
+    }
+
+    /// Where each root leads now, or `None` for one that is gone.
+    pub fn root_states(&self) -> Vec<Option<RootState>> {
+        self.source.states(&self.progress)
+    }
+
+    /// Makes the next scan look again at `path`, which is absolute and free of links.
+    pub fn forget(&mut self, path: &Path) {
+        self.source.forget(path);
+    }
+
+    pub fn forget_everything(&mut self) {
+        self.source.forget_everything();
+    }
+
+    /// A skill in `published` stands in for a version of itself that an edit has broken.
+    pub fn scan(&mut self, published: &[Arc<Skill>]) -> Result<Scan, RootError> {
+        let mut attempt = 1;
+        loop {
+            let disk = self.source.open(&self.progress)?;
+            let Found { mut folders, mut diagnostics, unlisted, .. } = source::search(&disk)?;
+            let (excess, error) = trim_to_totals(&mut folders, self.totals).unzip();
+            diagnostics.extend(error);
+            self.progress.begin(folders.len());
+            let load = |folder: SkillFolder| {
+                let known = self
+                    .known
+                    .get(folder.real.as_os_str())
+                    .filter(|known| known.still_holds_for(&folder));
+                let loaded = known.map_or_else(
+                    || Arc::new(skill::load(&disk, &folder, &self.waivers)),
+                    |known| Arc::clone(&known.loaded),
+                );
+                self.progress.advance();
+                Candidate { folder, loaded }
+            };
+            let candidates: Vec<_> = folders.into_par_iter().with_max_len(16).map(load).collect();
+            let changed = disk.into_changed();
+            let is_final = changed.is_empty() || attempt == ATTEMPTS;
+            let scan = is_final.then(|| select::select(&candidates, published, &unlisted));
+            changed.iter().for_each(|path| self.source.forget(path));
+            self.known =
+                candidates.into_iter().map(|it| (it.folder.real.clone().into(), it)).collect();
+            if let Some(mut scan) = scan {
+                scan.withheld += excess.unwrap_or(0);
+                scan.diagnostics.append(&mut diagnostics);
+                scan.diagnostics.retain(|diagnostic| !self.waivers.cover(diagnostic));
+                scan.diagnostics.sort_by(|a, b| {
+                    (a.path.as_os_str(), a.position()).cmp(&(b.path.as_os_str(), b.position()))
+                });
+                return Ok(scan);
+            }
+            attempt += 1;
+        }
+    }
+}
+
+impl Candidate {
+    /// A failure to read says nothing about the files, so it is never reused.
+    fn still_holds_for(&self, folder: &SkillFolder) -> bool {
+        self.folder == *folder
+            && self.loaded.diagnostics.iter().all(|it| it.code != Code::Unreadable)
+    }
+}
+
+/// Drops the skills that do not fit in the totals, before they are read. Returns how many, and why.
+fn trim_to_totals(folders: &mut Vec<SkillFolder>, totals: Totals) -> Option<(usize, Diagnostic)> {
+    let size = |folder: &SkillFolder| if folder.errors.is_empty() { folder.size() } else { 0 };
+    let mut bytes = 0;
+    let fitting = folders.iter().take(totals.skills).take_while(|folder| {
+        bytes += size(folder);
+        bytes <= totals.bytes
+    });
+    let fitting = fitting.count();
+    let first = folders.get(fitting)?.shown.clone();
+    let (found, limit, flag) = match fitting == totals.skills {
+        true => (format!("{} skills", folders.len()), totals.skills.to_string(), "--max-skills"),
+        false => (
+            Size(folders.iter().map(size).sum()).to_string(),
+            Size(totals.bytes).to_string(),
+            "--max-total-mib",
+        ),
+    };
+    let excess = folders.drain(fitting..).len();
+    let message = format!(
+        "the roots hold {found}, over the limit of {limit}; {excess} are withheld, from this one on"
+    );
+    Some((
+        excess,
+        Diagnostic::new(Code::SiteTooLarge, first, message, format!("raise the limit with {flag}")),
+    ))
+}

@@ -1,0 +1,284 @@
+//! Warnings and notes on a skill that is published all the same.
+
+use std::{ops::Range, sync::LazyLock};
+
+use foldhash::HashMap;
+use regex::Regex;
+
+use super::{
+    File, Skill,
+    field::fields,
+    links::{Destination, Neighbours},
+    markdown,
+    mend::Mended,
+};
+use crate::{
+    diagnostic::{Code, Diagnostic, Excerpt},
+    model::{
+        SKILL_MD,
+        limits::{DESCRIPTION_UNITS, MIB, Size},
+        text::pattern,
+    },
+    source::{Reason, SkillFolder},
+};
+
+/// Of one kind, for one skill: more would teach nothing, and each costs a pass over the text.
+const MOST_REPEATS: usize = 20;
+const MOST_LINES: usize = 500;
+const SHORTEST_DESCRIPTION: usize = 20;
+
+/// A link that leaves its skill, which can be judged only once the other skills are known.
+#[derive(Debug)]
+pub struct Outbound {
+    destination: Destination,
+    warning: Diagnostic,
+}
+
+impl Outbound {
+    pub fn judge(&self, from: &Skill, neighbours: &Neighbours) -> Diagnostic {
+        let Some((other, _)) = neighbours.follow(from, &self.destination) else {
+            return self.warning.clone();
+        };
+        Diagnostic {
+            code: Code::LinkToSkill,
+            message: format!(
+                "this link works only where the skill `{}` is installed too",
+                other.name
+            ),
+            help: "name that skill in the text, so that an agent can find it without the link"
+                .into(),
+            ..self.warning.clone()
+        }
+    }
+}
+
+pub struct Adviser<'a> {
+    pub folder: &'a SkillFolder,
+    pub skill: &'a Skill,
+    pub mended: &'a Mended<'a>,
+}
+
+impl Adviser<'_> {
+    pub fn advise(&self) -> (Vec<Diagnostic>, Vec<Outbound>) {
+        let (mut advice, outbound) = self.links();
+        advice.extend(self.description());
+        advice.extend(self.length());
+        advice.extend(self.globs());
+        advice.extend(
+            self.folder
+                .left_out
+                .iter()
+                .filter_map(|(path, reason)| self.left_out(path, *reason))
+                .take(MOST_REPEATS),
+        );
+        advice.extend(self.skill.files.iter().filter_map(|file| self.invisible_text(file)));
+        advice.extend(self.case_collisions());
+        advice.extend(self.client_limits());
+        (advice, outbound)
+    }
+
+    fn description(&self) -> Option<Diagnostic> {
+        let description = &self.mended.description;
+        let units = description.encode_utf16().count();
+        if units > DESCRIPTION_UNITS {
+            let message = format!(
+                "this description has {units} characters, so the index cuts it to {DESCRIPTION_UNITS}"
+            );
+            return Some(self.at_key(
+                "description",
+                Code::LongDescription,
+                &message,
+                "move the detail into the body",
+            ));
+        }
+        // In bytes, so that scripts that say more with each character need fewer of them.
+        (description.len() < SHORTEST_DESCRIPTION).then(|| {
+            let message = "this description is too short for an agent to choose the skill by";
+            self.at_key(
+                "description",
+                Code::ShortDescription,
+                message,
+                "say what it does, and when to use it",
+            )
+        })
+    }
+
+    fn length(&self) -> Option<Diagnostic> {
+        let lines = self.mended.saved.lines().count();
+        (lines > MOST_LINES).then(|| {
+            let message =
+                format!("this file has {lines} lines, all of which an agent loads at once");
+            let help = format!("keep it under {MOST_LINES}, and move the detail into references/");
+            Diagnostic::new(Code::LongSkillMd, &self.folder.shown_skill_md, message, help)
+        })
+    }
+
+    fn globs(&self) -> Option<Diagnostic> {
+        self.mended.front_matter.contains_key("globs").then(|| {
+            let message = "agents read `globs`, but never choose a skill by it";
+            self.at_key("globs", Code::Globs, message, "name the kinds of file in the description")
+        })
+    }
+
+    fn links(&self) -> (Vec<Diagnostic>, Vec<Outbound>) {
+        let missing = |link: &str| {
+            Destination::of(link).filter(|to| is_meant_literally(link) && !self.holds(to))
+        };
+        let Mended { saved, body, .. } = self.mended;
+        let links = markdown::links_where(&saved[*body..], |link| missing(link).is_some());
+        let (mut broken, mut outbound) = (Vec::new(), Vec::new());
+        for (link, span) in links.into_iter().take(MOST_REPEATS) {
+            let Some(destination) = missing(&link) else { continue };
+            let span = body + span.start..body + span.end;
+            if destination.levels_up > 0 {
+                let message = "this link leaves the skill, so it leads nowhere once installed";
+                let help = "copy the file into the skill, or link to it by its URL";
+                outbound.push(Outbound {
+                    destination,
+                    warning: self.at(span, Code::LinkLeavesSkill, message, help),
+                });
+            } else {
+                let message = format!("the skill has no `{}`", destination.path);
+                broken.push(self.at(
+                    span,
+                    Code::BrokenLink,
+                    &message,
+                    "add the file, or correct the link",
+                ));
+            }
+        }
+        (broken, outbound)
+    }
+
+    /// A file that is there but left out has its own warning.
+    fn holds(&self, Destination { levels_up, path }: &Destination) -> bool {
+        let is_left_out = || self.folder.left_out.iter().any(|(left_out, _)| left_out == path);
+        *levels_up == 0
+            && (path.is_empty()
+                || self.skill.file(path).is_some()
+                || self.skill.has_folder(path)
+                || is_left_out())
+    }
+
+    fn left_out(&self, path: &str, reason: Reason) -> Option<Diagnostic> {
+        // Skills speak of these all the time, meaning the ones in the user's project.
+        const COMMONPLACE: [&str; 5] =
+            [".git", ".gitignore", ".skillignore", "node_modules", "__pycache__"];
+        let help = format!("to publish it, add `!{path}` to the skill's .skillignore");
+        if let Some(span) =
+            mention(&self.mended.saved, path).filter(|_| !COMMONPLACE.contains(&path))
+        {
+            let message = format!("`{path}` is not published, because {}", reason.explain());
+            return Some(self.at(span, Code::LeftOutFile, &message, &help));
+        }
+        (reason == Reason::OuterGitIgnore).then(|| {
+            let message = "only a .gitignore above the root hides this, so a copy or mount of the root alone would publish it";
+            Diagnostic::new(Code::OuterIgnoreRule, self.folder.shown_file(path), message, "list it in a .skillignore inside the root")
+        })
+    }
+
+    fn invisible_text(&self, file: &File) -> Option<Diagnostic> {
+        // The flags of England, Scotland and Wales are the one honest use of tag characters.
+        static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"\u{1F3F4}\u{E0067}\u{E0062}[\u{E0061}-\u{E007A}]{3}\u{E007F}|[\u{E0000}-\u{E007F}\u{202A}-\u{202E}\u{2066}-\u{2069}]+",
+            )
+        });
+        let text = if &*file.path == SKILL_MD {
+            &self.mended.saved
+        } else {
+            str::from_utf8(&file.bytes).ok()?
+        };
+        let found =
+            INVISIBLE.find_iter(text).find(|found| !found.as_str().starts_with('\u{1F3F4}'))?;
+        let message = "invisible characters here can hide instructions from a reviewer, but not from an agent";
+        let warning = Diagnostic::new(
+            Code::InvisibleText,
+            self.folder.shown_file(&file.path),
+            message,
+            "remove them",
+        );
+        Some(warning.at(Excerpt::of(text, found.range())))
+    }
+
+    fn case_collisions(&self) -> Vec<Diagnostic> {
+        let mut seen = HashMap::default();
+        let collisions = self.skill.paths().filter_map(|path| {
+            let other = seen.insert(path.to_lowercase(), path)?;
+            let message =
+                format!("on macOS and Windows, this file and `{other}` overwrite each other");
+            Some(Diagnostic::new(
+                Code::CaseCollision,
+                self.folder.shown_file(path),
+                message,
+                "rename one of them",
+            ))
+        });
+        collisions.take(MOST_REPEATS).collect()
+    }
+
+    fn client_limits(&self) -> Vec<Diagnostic> {
+        const CLIENTS: [(&str, usize, u64); 2] =
+            [("npm `skills`", 1000, 50 * MIB), ("an MCP host", 512, 16 * MIB)];
+        let (files, size) = (self.skill.files.len(), self.skill.size());
+        let exceeded = CLIENTS
+            .iter()
+            .find(|(_, most_files, most_bytes)| files > *most_files || size > *most_bytes);
+        let too_large = exceeded.map(|(client, most_files, most_bytes)| {
+            let message = format!(
+                "this skill has {files} files and {}, but {client} takes at most {most_files} and {}",
+                Size(size),
+                Size(*most_bytes)
+            );
+            Diagnostic::new(Code::ClientLimit, &self.folder.shown, message, "split it, or leave files out with .skillignore")
+        });
+        let awkward = self.skill.paths().filter_map(|path| {
+            let has_drive_letter =
+                matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
+            let message = if path.contains('\\') || has_drive_letter {
+                "npm `skills` refuses the whole skill because of this file's name"
+            } else if !path.suits_legacy_clients() {
+                "clients of version 0.1.0, such as OpenCode, cannot fetch a file with this name"
+            } else {
+                return None;
+            };
+            let help = r"rename it without `..`, `?`, `#`, `%`, `:` or `\`";
+            Some(Diagnostic::new(Code::ClientLimit, self.folder.shown_file(path), message, help))
+        });
+        too_large.into_iter().chain(awkward.take(MOST_REPEATS)).collect()
+    }
+
+    fn at_key(&self, key: &str, code: Code, message: &str, help: &str) -> Diagnostic {
+        let fields = fields(&self.mended.saved, 0..self.mended.body);
+        let span =
+            fields.iter().find(|field| field.is_top(key)).map_or(0..0, |field| field.key.clone());
+        self.at(span, code, message, help)
+    }
+
+    fn at(&self, span: Range<usize>, code: Code, message: &str, help: &str) -> Diagnostic {
+        Diagnostic::new(code, &self.folder.shown_skill_md, message, help)
+            .at(Excerpt::of(&self.mended.saved, span))
+    }
+}
+
+/// Tells a link to a file from a stand-in such as `[title](url)` or `{baseDir}/notes.md`.
+fn is_meant_literally(link: &str) -> bool {
+    let path = link.split(['#', '?']).next().unwrap_or_default();
+    path.contains(['.', '/'])
+        && !path.contains(['{', '[', '<', '$', '*', '~', '@', '…'])
+        && !["...", "path/to/", "www."].iter().any(|stand_in| path.contains(stand_in))
+}
+
+/// Where `text` names `path` as a whole: `.env`, but neither `.env.example` nor `process.env`.
+fn mention(text: &str, path: &str) -> Option<Range<usize>> {
+    let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
+    // A bare word such as `build` is prose unless a slash follows it.
+    let is_bare_word = !path.contains(['.', '/']);
+    text.match_indices(path).map(|(at, _)| at..at + path.len()).find(|span| {
+        let (before, after) = (&text[..span.start], &text[span.end..]);
+        !before.ends_with(|c| is_word(c) || c == '.')
+            && !before.ends_with("~/")
+            && !after.trim_start_matches('.').starts_with(is_word)
+            && (!is_bare_word || after.starts_with('/'))
+    })
+}

@@ -1,0 +1,75 @@
+//! Where a relative link in a SKILL.md leads.
+
+use std::{path::Path, sync::Arc};
+
+use foldhash::HashMap;
+use percent_encoding::percent_decode_str;
+
+use super::Skill;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Destination {
+    /// How many folders above the skill's own the path starts.
+    pub levels_up: usize,
+    /// Normalised, decoded, and without a query or fragment. Empty for that folder itself.
+    pub path: String,
+}
+
+impl Destination {
+    /// `None` for a URL, an absolute path, or a place in the same page.
+    pub fn of(link: &str) -> Option<Self> {
+        let target = link.split(['#', '?']).next()?;
+        if target.is_empty() || target.starts_with('/') || target.split('/').next()?.contains(':') {
+            return None;
+        }
+        let target = percent_decode_str(target).decode_utf8_lossy();
+        let (mut levels_up, mut parts) = (0, Vec::new());
+        for part in target.split('/') {
+            match part {
+                "" | "." => {}
+                ".." => levels_up += usize::from(parts.pop().is_none()),
+                _ => parts.push(part),
+            }
+        }
+        Some(Self { levels_up, path: parts.join("/") })
+    }
+}
+
+/// The published skills, for following a link from one to another.
+pub struct Neighbours {
+    by_folder: HashMap<Box<Path>, Arc<Skill>>,
+    by_name: HashMap<Box<str>, Arc<Skill>>,
+}
+
+impl Neighbours {
+    pub fn new<'a>(skills: impl Iterator<Item = &'a Arc<Skill>> + Clone) -> Self {
+        Self {
+            by_folder: skills
+                .clone()
+                .map(|skill| (skill.folder.as_path().into(), Arc::clone(skill)))
+                .collect(),
+            by_name: skills.map(|skill| ((*skill.name).into(), Arc::clone(skill))).collect(),
+        }
+    }
+
+    /// The skill that a link in `from` leads into, and the path within it. The link may describe
+    /// the folders on disk, or the flat layout that clients install.
+    pub fn follow<'a>(
+        &'a self,
+        from: &'a Skill,
+        link: &'a Destination,
+    ) -> Option<(&'a Skill, &'a str)> {
+        if link.levels_up == 0 {
+            return Some((from, &link.path));
+        }
+        let base = from.folder.ancestors().nth(link.levels_up);
+        let on_disk = Path::new(&link.path).ancestors().find_map(|folder| {
+            let skill = self.by_folder.get(&*base?.join(folder))?;
+            Some((&**skill, link.path[folder.as_os_str().len()..].trim_start_matches('/')))
+        });
+        on_disk.or_else(|| {
+            let (name, path) = link.path.split_once('/').unwrap_or((&link.path, ""));
+            self.by_name.get(name).filter(|_| link.levels_up == 1).map(|skill| (&**skill, path))
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! What the scan needs to know of a Markdown body.
+
+use std::{ops::Range, sync::LazyLock};
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use regex::Regex;
+
+use crate::model::text::pattern;
+
+/// The dialect that skills are written in: GitHub's.
+pub const MARKDOWN: Options =
+    Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH).union(Options::ENABLE_TASKLISTS);
+
+/// The first paragraph that has words in it, as plain text on one line. A row of badges has none.
+pub fn first_paragraph(body: &str) -> Option<String> {
+    let mut paragraph = None;
+    let mut in_image = false;
+    for event in Parser::new_ext(body, MARKDOWN) {
+        match (event, &mut paragraph) {
+            (Event::Start(Tag::Paragraph), _) => paragraph = Some(String::new()),
+            (Event::Start(Tag::Image { .. }), _) => in_image = true,
+            (Event::End(TagEnd::Image), _) => in_image = false,
+            (Event::Text(words) | Event::Code(words), Some(text)) if !in_image => *text += &words,
+            (Event::SoftBreak | Event::HardBreak, Some(text)) => text.push(' '),
+            (Event::End(TagEnd::Paragraph), Some(text)) if text.contains(char::is_alphanumeric) => {
+                return Some(text.split_whitespace().collect::<Vec<_>>().join(" "));
+            }
+            (Event::End(TagEnd::Paragraph), _) => paragraph = None,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// The links and images of `body` that are `wanted`, with the span of each target.
+pub fn links_where(body: &str, wanted: impl Fn(&str) -> bool) -> Vec<(String, Range<usize>)> {
+    static TARGET: LazyLock<Regex> = LazyLock::new(|| pattern(r"\][(:][ \t]*<?[^ \t\r\n)>]+"));
+    // Parsing costs more than the rest of a scan, and most bodies have no link worth it.
+    let mut targets = TARGET
+        .find_iter(body)
+        .map(|found| found.as_str()[2..].trim_start_matches([' ', '\t', '<']));
+    if !targets.any(&wanted) {
+        return Vec::new();
+    }
+    let events = Parser::new_ext(body, MARKDOWN).into_offset_iter();
+    let links = events.filter_map(|(event, span)| match event {
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. })
+            if wanted(&dest_url) =>
+        {
+            let at = body[span.clone()].rfind(&*dest_url).map(|at| span.start + at);
+            Some((dest_url.to_string(), at.map_or(span, |at| at..at + dest_url.len())))
+        }
+        _ => None,
+    });
+    links.collect()
+}

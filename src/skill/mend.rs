@@ -1,0 +1,190 @@
+//! Mends a SKILL.md that clients would drop or misread, where its meaning is plain.
+//!
+//! Every mend is an edit: a span of the file as saved, and the text to publish in its place. The
+//! edited front matter is parsed again, so only what a client reads back is ever published.
+
+use std::{borrow::Cow, path::Path};
+
+use serde_json::Value;
+
+use super::{
+    draft::Draft,
+    layout::Layout,
+    markdown,
+    yaml::{self, Mapping},
+};
+use crate::{
+    diagnostic::{Code, Diagnostic, Excerpt},
+    model::{SkillName, limits::DESCRIPTION_UNITS, text},
+};
+
+/// A SKILL.md that can be published.
+#[derive(Debug)]
+pub struct Mended<'a> {
+    /// The file as saved, which is what diagnostics point into.
+    pub saved: Cow<'a, str>,
+    /// What to publish instead, if that differs.
+    pub replacement: Option<String>,
+    pub name: SkillName,
+    /// Trimmed.
+    pub description: String,
+    pub front_matter: Mapping,
+    /// Where the body starts in `saved`.
+    pub body: usize,
+    /// One warning for each change.
+    pub changes: Vec<Diagnostic>,
+}
+
+pub fn mend<'a>(bytes: &'a [u8], folder: &str, path: &Path) -> Result<Mended<'a>, Diagnostic> {
+    let saved = decode(bytes, path)?;
+    let mut draft = Draft::new(&saved, path)?;
+    if saved.as_bytes() != bytes {
+        draft.warn(
+            Code::MendedEncoding,
+            0..3,
+            "published as plain UTF-8, since clients misread its encoding",
+        );
+    }
+    mend_fences(&mut draft);
+    mend_syntax(&mut draft)?;
+    mend_key(&mut draft, "name")?;
+    mend_key(&mut draft, "description")?;
+    let name = mend_name(&mut draft, folder)?;
+    let description = mend_description(&mut draft)?;
+    let body = draft.body_start();
+    let (front_matter, replacement, changes) = draft.finish();
+    Ok(Mended { saved, replacement, name, description, front_matter, body, changes })
+}
+
+fn decode<'a>(bytes: &'a [u8], path: &Path) -> Result<Cow<'a, str>, Diagnostic> {
+    let (text, malformed) = text::decode(bytes);
+    // UTF-16 without a byte-order mark is well-formed UTF-8, but every other byte is zero.
+    if malformed || text.chars().take(8).any(|c| c == '\0') {
+        let at = text.find(['\u{fffd}', '\0']).unwrap_or_default();
+        let error = Diagnostic::new(
+            Code::NotUnicode,
+            path,
+            "this text is not UTF-8",
+            "save the file as UTF-8",
+        );
+        return Err(error.at(Excerpt::of(&text, at..at + 1)));
+    }
+    if text.trim().is_empty() {
+        let help = "give it front matter with a `name` and a `description`, then the instructions";
+        return Err(Diagnostic::new(Code::EmptyFile, path, "this file is empty", help));
+    }
+    Ok(if text.contains('\n') || !text.contains('\r') {
+        text
+    } else {
+        text.replace('\r', "\n").into()
+    })
+}
+
+fn mend_fences(draft: &mut Draft) {
+    let Some(Layout { opening, closing, .. }) = &draft.layout else { return };
+    let (span, message) = match [opening, closing].into_iter().find(|fence| fence.len() > 3) {
+        _ if opening.start > 0 => {
+            (opening, "published with the front matter first, where clients look for it")
+        }
+        Some(fence) => (fence, "published without the spaces after this fence"),
+        None => return,
+    };
+    draft.warn(Code::MendedFence, span.clone(), message);
+}
+
+fn mend_syntax(draft: &mut Draft) -> Result<(), Diagnostic> {
+    match draft.apply([]) {
+        Err(error) if error.code != Code::FrontMatterTooLarge => {}
+        outcome => return outcome,
+    }
+    let mut words = draft.text[draft.yaml()].split(' ');
+    let has_anchors = words.any(|word| word.len() > 1 && word.starts_with('&'));
+    let invalid = draft.fields().iter().filter(|field| field.is_invalid(has_anchors));
+    let message = "published in quotes, since YAML cannot read this value without them";
+    let edits: Vec<_> = invalid.filter_map(|field| draft.quoting(field, message)).collect();
+    draft.apply(edits)
+}
+
+fn mend_key(draft: &mut Draft, key: &str) -> Result<(), Diagnostic> {
+    if draft.front_matter.contains_key(key) {
+        return Ok(());
+    }
+    let fields = draft.fields().iter().filter(|field| field.is_top(key));
+    let message = "published in lower case, since clients match keys exactly";
+    let edits: Vec<_> =
+        fields.map(|field| draft.edit(Code::MendedKey, &field.key, key.into(), message)).collect();
+    draft.apply(edits)
+}
+
+fn mend_name(draft: &mut Draft, folder: &str) -> Result<SkillName, Diagnostic> {
+    let declared = draft.front_matter.get("name");
+    if let Some(name) = declared.and_then(Value::as_str).and_then(|name| name.parse().ok()) {
+        return Ok(name);
+    }
+    let written = draft.field("name").and_then(|field| field.value_text().split(" #").next());
+    let literal = written.filter(|_| matches!(declared, Some(Value::Number(_) | Value::Bool(_))));
+    let (name, why) = match literal.and_then(|word| word.trim_end().parse::<SkillName>().ok()) {
+        Some(name) => (Some(name), "YAML does not read its name as a string"),
+        None => (
+            SkillName::from_title(folder).or_else(|| SkillName::from_title(declared?.as_str()?)),
+            if declared.is_some() {
+                "its name is not lower-case letters, digits and hyphens"
+            } else {
+                "it has no name"
+            },
+        ),
+    };
+    let help = "set `name` to at most 64 lower-case letters, digits and single hyphens";
+    let unusable = draft.diagnose_key(
+        Code::NoName,
+        "name",
+        "neither this file nor its folder gives a usable name",
+        help,
+    );
+    let name = name.ok_or(unusable)?;
+    draft.set(
+        "name",
+        &yaml::word(&name),
+        Code::MendedName,
+        &format!("published as `{name}`, since {why}"),
+    )?;
+    Ok(name)
+}
+
+fn mend_description(draft: &mut Draft) -> Result<String, Diagnostic> {
+    let is_text = matches!(
+        draft.front_matter.get("description"),
+        None | Some(Value::String(_) | Value::Null)
+    );
+    if !is_text || draft.text[draft.yaml()].contains('#') {
+        let message = match is_text {
+            true => "published in quotes, since YAML would cut this description at the `#`",
+            false => "published in quotes, since YAML does not read this description as text",
+        };
+        let misread = draft.field("description").filter(|field| !is_text || field.is_cut_at_hash());
+        draft.apply(misread.and_then(|field| draft.quoting(field, message)))?;
+    }
+    if description(draft).is_none() && is_text {
+        let body = &draft.text[draft.body_start()..];
+        if let Some(paragraph) = markdown::first_paragraph(body) {
+            let quoted = yaml::quote(&text::shorten(&paragraph, DESCRIPTION_UNITS), 0);
+            let message =
+                "published with its first paragraph as the description, since it has none";
+            draft.set("description", &quoted, Code::MendedDescription, message)?;
+        }
+    }
+    description(draft).ok_or_else(|| {
+        let help = "set `description` to a sentence on what the skill does and when to use it";
+        draft.diagnose_key(
+            Code::NoDescription,
+            "description",
+            "this skill has no description",
+            help,
+        )
+    })
+}
+
+fn description(draft: &Draft) -> Option<String> {
+    let description = draft.front_matter.get("description")?.as_str()?.trim();
+    (!description.is_empty()).then(|| description.to_owned())
+}

@@ -1,0 +1,139 @@
+//! Finds whole private keys and full-length access tokens, and lets placeholders pass.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::{diagnostic::Excerpt, model::text};
+
+/// What each kind is called, and its pattern. The group holds the part that should be random.
+const KINDS: [(&str, &str); 13] = [
+    (
+        "a private key",
+        // `\\[nr]` covers a key inside a JSON string, as in a cloud service account.
+        r#"-----BEGIN[A-Z0-9 ]{1,20}PRIVATE KEY(?: BLOCK)?-----(?:[\s"'+,>#]|\\[nr]|[A-Za-z-]+: [^\n\\]*)*([A-Za-z0-9+/]{40}(?:[A-Za-z0-9+/=\s"',>#]|\\[nr/]){20,})-----END"#,
+    ),
+    ("a GitHub token", r"gh[pousr]_([A-Za-z0-9]{36,})"),
+    ("a GitHub token", r"github_pat_([A-Za-z0-9_]{82,})"),
+    ("a GitLab token", r"glpat-([A-Za-z0-9_-]{20,})"),
+    ("a Slack token", r"xox[abprs]-(?:[0-9]{8,14}-){2,3}([A-Za-z0-9]{24,})"),
+    ("an Anthropic key", r"sk-ant-[a-z]{3,5}[0-9]{2}-([A-Za-z0-9_-]{80,})"),
+    (
+        "an OpenAI key",
+        r"sk-(?:(?:proj|svcacct|admin)-[A-Za-z0-9_-]{40}|[A-Za-z0-9]{20}T3BlbkFJ)([A-Za-z0-9_-]{20,})",
+    ),
+    ("a Stripe key", r"[sr]k_live_([A-Za-z0-9]{24,})"),
+    ("an npm token", r"npm_([A-Za-z0-9]{36})\b"),
+    ("a PyPI token", r"pypi-AgEIcHlwaS5vcmc([A-Za-z0-9_-]{50,})"),
+    ("a Hugging Face token", r"hf_([A-Za-z0-9]{34})\b"),
+    ("a Google API key", r"AIza([A-Za-z0-9_-]{35})\b"),
+    ("an AWS access key", r"AKIA([A-Z2-7]{16})\b"),
+];
+
+static SECRET: LazyLock<Regex> = LazyLock::new(|| {
+    let any = KINDS.map(|(_, pattern)| pattern).join("|");
+    Regex::new(&format!("(?-u){any}")).expect("built-in patterns are valid")
+});
+
+/// The kind and position of the first secret in a file.
+pub fn find(bytes: &[u8]) -> Option<(&'static str, Excerpt)> {
+    if encoding_rs::Encoding::for_bom(bytes).is_some() {
+        return search(text::decode(bytes).0.as_bytes());
+    }
+    search(bytes)
+}
+
+fn search(bytes: &[u8]) -> Option<(&'static str, Excerpt)> {
+    SECRET.captures_iter(bytes).find_map(|found| {
+        let start = found.get_match().start();
+        let (kind, random) = KINDS
+            .iter()
+            .zip(found.iter().skip(1))
+            .find_map(|(kind, group)| Some((kind.0, group?)))?;
+        // In the middle of a word, or of base64, the prefix is a coincidence.
+        let starts_a_word = match &bytes[..start] {
+            [.., b'\\', _] | [] => true,
+            [.., last] => {
+                !last.is_ascii_alphanumeric() && !b"+/".contains(last) || found[0].contains(&b'_')
+            }
+        };
+        (starts_a_word && !is_placeholder(random.as_bytes())).then(|| {
+            let before = String::from_utf8_lossy(&bytes[..start]);
+            (kind, Excerpt::of(&before, before.len()..before.len()).without_text())
+        })
+    })
+}
+
+fn is_placeholder(random: &[u8]) -> bool {
+    const GIVEAWAYS: [&str; 8] =
+        ["example", "xxxxxx", "yourkey", "token", "secret", "abcdef", "123456", "abc123"];
+    // The longer a real key, the likelier a giveaway in it by chance, so only its start is judged.
+    let start = String::from_utf8_lossy(&random[..random.len().min(96)]).to_ascii_lowercase();
+    let mut symbols: Vec<_> = random.iter().take(256).collect();
+    symbols.sort_unstable();
+    symbols.dedup();
+    symbols.len() < 8 || GIVEAWAYS.iter().any(|word| start.contains(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn random(length: usize) -> String {
+        let mut rng = fastrand::Rng::with_seed(length as u64);
+        std::iter::repeat_with(|| rng.alphanumeric()).take(length).collect()
+    }
+
+    fn key(label: &str, newline: &str) -> String {
+        ["-----BEGIN ", label, "-----", newline, &random(64), newline, "-----END ", label, "-----"]
+            .concat()
+    }
+
+    #[test]
+    fn finds_each_kind_and_says_where() {
+        for (text, kind) in [
+            (key("PRIVATE KEY", "\n"), "a private key"),
+            (key("OPENSSH PRIVATE KEY", "\r\n"), "a private key"),
+            (key("RSA PRIVATE KEY", "\\n"), "a private key"),
+            (key("PGP PRIVATE KEY BLOCK", "\n"), "a private key"),
+            (format!("ghp_{}", random(36)), "a GitHub token"),
+            (format!("github_pat_{}", random(82)), "a GitHub token"),
+            (format!("glpat-{}", random(20)), "a GitLab token"),
+            (format!("xoxb-{0}-{0}-{1}", 90817263540_u64, random(24)), "a Slack token"),
+            (format!("sk-ant-api03-{}", random(95)), "an Anthropic key"),
+            (format!("sk-proj-{}", random(156)), "an OpenAI key"),
+            (format!("sk_live_{}", random(24)), "a Stripe key"),
+            (format!("npm_{}", random(36)), "an npm token"),
+            (format!("pypi-AgEIcHlwaS5vcmc{}", random(150)), "a PyPI token"),
+            (format!("hf_{}", random(34)), "a Hugging Face token"),
+            (format!("AIza{}", random(35)), "a Google API key"),
+            (["AKIA", "QW3ERT7YUP2LKJ5H"].concat(), "an AWS access key"),
+        ] {
+            let (found, at) = find(format!("one\nkey={text}\n").as_bytes()).expect(&text);
+            assert_eq!((found, at.line, at.column, at.has_text()), (kind, 2, 5, false));
+        }
+    }
+
+    #[test]
+    fn reads_utf16() {
+        let text = format!("\u{feff}ghp_{}", random(36));
+        assert!(
+            find(&text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).is_some()
+        );
+    }
+
+    #[test]
+    fn lets_documentation_pass() {
+        for text in [
+            "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBg...\n-----END PRIVATE KEY-----".into(),
+            key("PUBLIC KEY", "\n"),
+            format!("ghp_{}", "x".repeat(36)),
+            format!("ghp_{}", "1234567890abcdefghijklmnopqrstuvwxyz"),
+            format!("ghp_{}", random(12)),
+            "AKIAIOSFODNN7EXAMPLE".into(),
+            format!("{}AIza{}+", random(20), random(35)),
+        ] {
+            assert!(find(text.as_bytes()).is_none(), "{text}");
+        }
+    }
+}

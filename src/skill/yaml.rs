@@ -1,0 +1,107 @@
+//! The one place that knows the YAML library.
+
+use serde_json::{Map, Value};
+use serde_saphyr::{Error, MergeKeyPolicy, NonFiniteFloatPolicy, Options, budget, options};
+
+use crate::model::limits::FRONT_MATTER_BYTES;
+
+pub type Mapping = Map<String, Value>;
+
+#[derive(Debug)]
+pub struct YamlError {
+    pub kind: Fault,
+    pub message: String,
+    /// Counted from 1, within the text that was parsed.
+    pub line: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    Syntax,
+    UnknownAnchor,
+    RepeatedKey,
+    TooLarge,
+}
+
+/// Parses YAML 1.2 with the core schema, as the npm installer does. Nothing is an empty mapping.
+pub fn parse(text: &str) -> Result<Mapping, YamlError> {
+    match serde_saphyr::from_str_with_options(text, strict_and_bounded()) {
+        Ok(Value::Object(mapping)) => Ok(mapping),
+        Ok(Value::Null) => Ok(Mapping::new()),
+        Ok(_) => {
+            let message = "expected lines of the form `key: value`".into();
+            Err(YamlError { kind: Fault::Syntax, message, line: 1 })
+        }
+        Err(error) => Err(explain(error.original_error())),
+    }
+}
+
+fn strict_and_bounded() -> Options {
+    options! {
+        strict_booleans: true,
+        strict_indentation: true,
+        block_scalar_indent_at_least_one: true,
+        allow_numeric_underscores: false,
+        merge_keys: MergeKeyPolicy::AsOrdinary,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        with_snippet: false,
+        budget: budget! {
+            max_total_scalar_bytes: FRONT_MATTER_BYTES,
+            max_nodes: FRONT_MATTER_BYTES,
+            max_depth: 32,
+            // The npm installer refuses more.
+            max_aliases: 99,
+        },
+    }
+}
+
+fn explain(error: &Error) -> YamlError {
+    let kind = match error {
+        Error::DuplicateMappingKey { .. } => Fault::RepeatedKey,
+        Error::UnknownAnchor { .. } => Fault::UnknownAnchor,
+        Error::Budget { .. }
+        | Error::AliasReplayLimitExceeded { .. }
+        | Error::AliasExpansionLimitExceeded { .. }
+        | Error::AliasReplayStackDepthExceeded { .. } => Fault::TooLarge,
+        _ => Fault::Syntax,
+    };
+    let message = error.to_string();
+    // The library's position is within the front matter, not the file.
+    let message = message.split(" at line ").next().unwrap_or_default().to_owned();
+    YamlError { kind, message, line: error.location().map_or(1, |at| at.line() as usize) }
+}
+
+/// `text` as a double-quoted scalar. Its line breaks stay, and fold as they would unquoted.
+pub fn quote(text: &str, indent: usize) -> String {
+    let mut quoted = String::from('"');
+    for (index, line) in text.split_inclusive('\n').enumerate() {
+        let content = line.trim_end_matches(['\r', '\n']);
+        if index > 0 && !content.is_empty() && !content.starts_with(&" ".repeat(indent + 1)) {
+            quoted += &" ".repeat(indent + 2);
+        }
+        for c in content.chars() {
+            match c {
+                '"' | '\\' => quoted.extend(['\\', c]),
+                '\t' => quoted.push(c),
+                '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+                    quoted += &escape(c)
+                }
+                _ if c.is_control() => quoted += &escape(c),
+                _ => quoted.push(c),
+            }
+        }
+        quoted += &line[content.len()..];
+    }
+    quoted + "\""
+}
+
+fn escape(c: char) -> String {
+    format!("\\u{:04x}", u32::from(c))
+}
+
+/// `word` as a scalar that YAML 1.1 and 1.2 both read as a string, quoted only if need be.
+pub fn word(word: &str) -> String {
+    const KEYWORDS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
+    let is_plain = word.starts_with(|c: char| c.is_ascii_lowercase()) && !KEYWORDS.contains(&word);
+    if is_plain { word.to_owned() } else { quote(word, 0) }
+}

@@ -1,0 +1,48 @@
+//! Which files a git checkout tracks.
+
+use std::{
+    fmt, fs,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
+
+use gix_hash::Kind;
+
+/// A checkout. Its index is read only once an ignore rule matches something.
+pub struct Checkout {
+    top: PathBuf,
+    index: OnceLock<Option<gix_index::File>>,
+}
+
+impl Checkout {
+    pub fn at(top: PathBuf) -> Arc<Self> {
+        Arc::new(Self { top, index: OnceLock::new() })
+    }
+
+    /// In a linked work tree or a submodule, `.git` is a file that says where the real one is.
+    pub fn index_path(&self) -> PathBuf {
+        let dot_git = self.top.join(".git");
+        let pointer = dot_git.is_file().then(|| fs::read_to_string(&dot_git).ok()).flatten();
+        let elsewhere = pointer.as_deref().and_then(|pointer| pointer.strip_prefix("gitdir:"));
+        elsewhere.map_or(dot_git, |path| self.top.join(path.trim())).join("index")
+    }
+
+    /// Whether git tracks `path`, relative to the top, or anything below it. An index that cannot
+    /// be read tracks nothing, which errs towards leaving files out.
+    pub fn tracks(&self, path: &str) -> bool {
+        let index = self.index.get_or_init(|| {
+            let file = Some(self.index_path()).filter(|file| file.is_file())?;
+            let read = |hash| gix_index::File::at(&file, hash, false, Default::default()).ok();
+            read(Kind::Sha1).or_else(|| read(Kind::Sha256))
+        });
+        index.as_ref().is_some_and(|index| {
+            index.entry_range(path.into()).is_some() || index.path_is_directory(path.into())
+        })
+    }
+}
+
+impl fmt::Debug for Checkout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Checkout").field(&self.top).finish()
+    }
+}

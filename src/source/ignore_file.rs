@@ -1,0 +1,82 @@
+//! One `.gitignore` or `.skillignore` file.
+
+use std::io;
+
+use ignore::{
+    Match,
+    gitignore::{Gitignore, GitignoreBuilder},
+};
+
+use crate::model::{
+    limits::{IGNORE_FILE_BYTES, Size},
+    text,
+};
+
+#[derive(Debug)]
+pub struct IgnoreFile {
+    lines: Vec<String>,
+    matcher: Gitignore,
+}
+
+/// What the last matching line says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ruling {
+    Ignore,
+    BringBack,
+}
+
+impl IgnoreFile {
+    pub fn parse(bytes: &[u8]) -> io::Result<Self> {
+        if bytes.len() as u64 > IGNORE_FILE_BYTES {
+            return Err(io::Error::other(format!(
+                "it is over the limit of {}",
+                Size(IGNORE_FILE_BYTES)
+            )));
+        }
+        // Braces are plain characters to git, but alternatives to the matcher.
+        let literal_braces = |line: &str| {
+            line.replace("\\{", "{").replace("\\}", "}").replace('{', "\\{").replace('}', "\\}")
+        };
+        Self::compile(text::decode(bytes).0.lines().map(literal_braces).collect())
+    }
+
+    fn compile(lines: Vec<String>) -> io::Result<Self> {
+        let mut builder = GitignoreBuilder::new(".");
+        for line in &lines {
+            // As in git, a malformed line matches nothing.
+            let _ = builder.add_line(None, line);
+        }
+        Ok(Self { lines, matcher: builder.build().map_err(io::Error::other)? })
+    }
+
+    /// `path` is relative to the folder that holds this file.
+    pub fn ruling(&self, path: &str, is_folder: bool) -> Option<Ruling> {
+        match self.matcher.matched(path, is_folder) {
+            Match::None => None,
+            Match::Ignore(_) => Some(Ruling::Ignore),
+            Match::Whitelist(_) => Some(Ruling::BringBack),
+        }
+    }
+
+    /// Whether a line such as `!dist/app.js` names something below `folder`.
+    pub fn reaches_into(&self, folder: &str) -> bool {
+        let mut exceptions = self.lines.iter().filter_map(|line| line.strip_prefix('!'));
+        exceptions.any(|path| {
+            let below = path.trim_start_matches('/').strip_prefix(folder);
+            below.is_some_and(|below| below.starts_with('/'))
+        })
+    }
+
+    /// These rules, less those that would hide `folder` itself.
+    pub fn sparing(mut self, folder: &str) -> io::Result<Self> {
+        while let Match::Ignore(glob) = self.matcher.matched_path_or_any_parents(folder, true) {
+            let before = self.lines.len();
+            self.lines.retain(|line| line.trim_end() != glob.original().trim_end());
+            if self.lines.len() == before {
+                break;
+            }
+            self = Self::compile(self.lines)?;
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,87 @@
+//! What a scan is doing, for those who watch it from another thread.
+
+use std::{
+    path::PathBuf,
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+/// Feeds the progress bar, and names the path on which a dead mount has stopped a scan.
+#[derive(Debug)]
+pub struct Progress {
+    /// What each of rayon's threads waits for, and since when. The last slot is for other threads.
+    waits: Box<[Mutex<Option<Wait>>]>,
+    done: AtomicUsize,
+    total: AtomicUsize,
+}
+
+#[derive(Debug)]
+struct Wait {
+    path: PathBuf,
+    since: Instant,
+}
+
+impl Default for Progress {
+    fn default() -> Self {
+        let waits = (0..=rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        Self { waits, done: AtomicUsize::new(0), total: AtomicUsize::new(0) }
+    }
+}
+
+impl Progress {
+    /// Runs `io`, noting meanwhile that this thread waits for `path`.
+    pub fn waiting_for<T>(&self, path: PathBuf, io: impl FnOnce() -> T) -> T {
+        let last = self.waits.len() - 1;
+        let slot = &self.waits[rayon::current_thread_index().map_or(last, |index| index.min(last))];
+        *lock(slot) = Some(Wait { path, since: Instant::now() });
+        let result = io();
+        *lock(slot) = None;
+        result
+    }
+
+    /// A path that has not answered for `timeout`.
+    pub fn stalled_on(&self, timeout: Duration) -> Option<PathBuf> {
+        self.waits.iter().find_map(|slot| {
+            let wait = lock(slot);
+            wait.as_ref()
+                .filter(|wait| wait.since.elapsed() >= timeout)
+                .map(|wait| wait.path.clone())
+        })
+    }
+
+    pub fn begin(&self, skills: usize) {
+        self.done.store(0, Relaxed);
+        self.total.store(skills, Relaxed);
+    }
+
+    pub fn advance(&self) {
+        self.done.fetch_add(1, Relaxed);
+    }
+
+    /// How many skills have been read, out of how many.
+    pub fn position(&self) -> (usize, usize) {
+        (self.done.load(Relaxed), self.total.load(Relaxed))
+    }
+}
+
+fn lock(slot: &Mutex<Option<Wait>>) -> MutexGuard<'_, Option<Wait>> {
+    slot.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_a_path_only_while_it_is_awaited() {
+        let progress = Progress::default();
+        progress.waiting_for("mount/a".into(), || {
+            assert_eq!(progress.stalled_on(Duration::ZERO), Some("mount/a".into()));
+            assert_eq!(progress.stalled_on(Duration::from_secs(3600)), None);
+        });
+        assert_eq!(progress.stalled_on(Duration::ZERO), None);
+    }
+}

@@ -1,7 +1,39 @@
-//! Publishes a folder of Agent Skills at `/.well-known/agent-skills/`.
+//! Publishes folders of [Agent Skills](https://agentskills.io) at
+//! `/.well-known/agent-skills/index.json`, by version 0.2.0 of the discovery specification.
+//!
+//! Most people want the `skillwell` program. This library is for an axum application that would
+//! rather serve the endpoint itself:
+//!
+//! ```
+//! use axum::{Router, routing::get};
+//! use skillwell::Publisher;
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let app: Router = Router::new()
+//!     .route("/", get(async || "Welcome"))
+//!     .merge(Publisher::new(["skills"]).cors("*").router()?);
+//! # let request = http::Request::get("/.well-known/agent-skills/index.json").body(axum::body::Body::empty())?;
+//! # assert_eq!(tower::ServiceExt::oneshot(app, request).await?.status(), 200);
+//! # Ok(()) }
+//! ```
+//!
+//! Turn off the default feature `mcp` to leave out the MCP SDK, which only the program uses.
 
-pub mod diagnostic;
-pub mod model;
-pub mod scan;
-pub mod skill;
-pub mod source;
+mod author;
+#[doc(hidden)]
+pub mod cli;
+mod client;
+mod diagnostic;
+mod endpoint;
+mod export;
+mod model;
+mod publisher;
+mod reload;
+mod report;
+mod scan;
+mod server;
+mod site;
+mod skill;
+mod source;
+
+pub use publisher::{Error, Publisher};

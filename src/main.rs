@@ -1,1 +1,5 @@
-fn main() {}
+//! The `skillwell` program.
+
+fn main() -> std::process::ExitCode {
+    skillwell::cli::main()
+}

@@ -46,6 +46,12 @@ impl Diagnostic {
         self.code.severity()
     }
 
+    /// `path:line:column`, or the path alone.
+    pub fn location(&self) -> String {
+        let position = self.position().map(|(line, column)| format!(":{line}:{column}"));
+        format!("{}{}", self.path.display(), position.unwrap_or_default())
+    }
+
     /// The line and the column, both counted from 1.
     pub fn position(&self) -> Option<(usize, usize)> {
         self.excerpt.as_ref().map(|excerpt| (excerpt.line, excerpt.column))

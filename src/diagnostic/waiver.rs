@@ -36,7 +36,13 @@ impl FromStr for Waiver {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Waivers(pub Vec<Waiver>);
+pub struct Waivers(Vec<Waiver>);
+
+impl From<Vec<Waiver>> for Waivers {
+    fn from(waivers: Vec<Waiver>) -> Self {
+        Self(waivers)
+    }
+}
 
 impl Waivers {
     pub fn cover(&self, diagnostic: &Diagnostic) -> bool {

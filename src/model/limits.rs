@@ -16,6 +16,37 @@ pub const FOLDER_DEPTH: usize = 32;
 /// In UTF-16 units, which is how the JavaScript clients count.
 pub const DESCRIPTION_UNITS: usize = 1024;
 
+/// The most that some client takes in one skill.
+#[derive(Clone, Copy)]
+pub struct ClientLimit {
+    pub client: &'static str,
+    pub files: usize,
+    pub bytes: u64,
+}
+
+pub const NPM_SKILL: ClientLimit =
+    ClientLimit { client: "npm `skills`", files: 1000, bytes: 50 * MIB };
+pub const MCP_SKILL: ClientLimit = ClientLimit { client: "MCP", files: 512, bytes: 16 * MIB };
+
+impl ClientLimit {
+    pub fn admits(self, files: usize, bytes: u64) -> bool {
+        files <= self.files && bytes <= self.bytes
+    }
+
+    /// What to say of a skill that it does not admit.
+    pub fn complaint(self, files: usize, bytes: u64) -> Option<String> {
+        (!self.admits(files, bytes)).then(|| {
+            format!(
+                "this skill has {files} files and {}, but {} takes at most {} and {}",
+                Size(bytes),
+                self.client,
+                self.files,
+                Size(self.bytes)
+            )
+        })
+    }
+}
+
 /// The limits on all skills together, which an operator may raise.
 #[derive(Clone, Copy, Debug)]
 pub struct Totals {

@@ -28,11 +28,31 @@ impl RelativePath {
         rest.is_some_and(|rest| other.is_empty() || rest.is_empty() || rest.starts_with('/'))
     }
 
+    /// All but the last segment.
+    pub fn folder(&self) -> &str {
+        self.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.rsplit_once('/').map_or(self, |(_, name)| name)
+    }
+
+    /// Every folder that it lies in, the outermost first.
+    pub fn folders(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.match_indices('/').map(|(end, _)| &self[..end])
+    }
+
     /// The path as it is written in a URL.
     pub fn url_encoded(&self) -> impl fmt::Display {
         const RESERVED: &AsciiSet =
             &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
         utf8_percent_encode(self, RESERVED)
+    }
+
+    /// Whether npm `skills` accepts an archive with this path, which must not look like a Windows one.
+    pub fn suits_npm(&self) -> bool {
+        !self.contains('\\')
+            && !matches!(self.as_bytes(), [drive, b':', ..] if drive.is_ascii_alphabetic())
     }
 
     /// Whether a 0.1.0 client can fetch this file. They paste paths into URLs unescaped, and

@@ -25,7 +25,15 @@ pub type Malformed = bool;
 
 /// `text` on one line, with everything that could steer a terminal or hide from a reader escaped.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    UNSEEN.replace_all(text, |found: &Captures| found[0].escape_default().to_string())
+    let escaped =
+        UNSEEN.replace_all(text, |found: &Captures| found[0].escape_default().to_string());
+    // GitHub's runner takes this for the start of a command, anywhere in a line of its log.
+    if escaped.contains("##[") { escaped.replace("##[", r"##\[").into() } else { escaped }
+}
+
+/// As [`printable`], but with each run of white space as one space.
+pub fn one_line(text: &str) -> String {
+    printable(&text.split_whitespace().collect::<Vec<_>>().join(" ")).into_owned()
 }
 
 /// `1 skill`, `2 skills`.

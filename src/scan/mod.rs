@@ -1,31 +1,39 @@
 //! The engine under every command: from the roots to the skills that are published.
 
 mod select;
+mod supervise;
 
 use std::{
     ffi::OsString,
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+pub use supervise::ScanError;
+
 use crate::{
     diagnostic::{Code, Diagnostic, Severity, Waivers},
     model::limits::{Size, Totals},
-    skill::{self, Fix, Loaded, Skill},
+    skill::{self, Fix, Loaded, Outcome, Skill},
     source::{self, Found, Progress, RootError, RootState, SkillFolder, Source},
 };
 
 /// How often a scan starts over when files change under it, before it reports them.
 const ATTEMPTS: usize = 3;
 
-#[derive(Clone, Debug, Default)]
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Debug)]
 pub struct ScanOptions {
     pub roots: Vec<PathBuf>,
     pub waivers: Waivers,
     pub totals: Totals,
+    /// How long one read of the disk may take before the scan counts as stalled.
+    pub timeout: Duration,
 }
 
 /// What one scan found.
@@ -61,17 +69,19 @@ pub struct Scanner {
     source: Source,
     waivers: Waivers,
     totals: Totals,
+    pub timeout: Duration,
     progress: Arc<Progress>,
     /// From the last scan, by real path.
     known: HashMap<OsString, Candidate>,
 }
 
 impl Scanner {
-    pub fn new(ScanOptions { roots, waivers, totals }: ScanOptions) -> Self {
+    pub fn new(ScanOptions { roots, waivers, totals, timeout }: ScanOptions) -> Self {
         Self {
             source: Source::new(roots),
             waivers,
             totals,
+            timeout,
             progress: Arc::default(),
             known: HashMap::default(),
         }
@@ -87,16 +97,22 @@ impl Scanner {
     }
 
     /// Makes the next scan look again at `path`, which is absolute and free of links.
-    pub fn forget(&mut self, path: &Path) {
-        self.source.forget(path);
+    /// Returns whether the last scan had looked there at all.
+    pub fn forget(&mut self, path: &Path) -> bool {
+        self.source.forget(path)
     }
 
     pub fn forget_everything(&mut self) {
         self.source.forget_everything();
     }
 
-    /// A skill in `published` stands in for a version of itself that an edit has broken.
-    pub fn scan(&mut self, published: &[Arc<Skill>]) -> Result<Scan, RootError> {
+    /// A skill in `published` stands in for a version of itself that an edit has broken, or that
+    /// holds one of the files in `being_written`.
+    pub fn scan(
+        &mut self,
+        published: &[Arc<Skill>],
+        being_written: &[PathBuf],
+    ) -> Result<Scan, RootError> {
         let mut attempt = 1;
         loop {
             let disk = self.source.open(&self.progress)?;
@@ -109,10 +125,13 @@ impl Scanner {
                     .known
                     .get(folder.real.as_os_str())
                     .filter(|known| known.still_holds_for(&folder));
-                let loaded = known.map_or_else(
-                    || Arc::new(skill::load(&disk, &folder, &self.waivers)),
-                    |known| Arc::clone(&known.loaded),
-                );
+                let loaded = match known {
+                    _ if being_written.iter().any(|path| folder.holds(path)) => {
+                        Arc::new(Loaded::unfinished())
+                    }
+                    Some(known) => Arc::clone(&known.loaded),
+                    None => Arc::new(skill::load(&disk, &folder, &self.waivers)),
+                };
                 self.progress.advance();
                 Candidate { folder, loaded }
             };
@@ -120,7 +139,9 @@ impl Scanner {
             let changed = disk.into_changed();
             let is_final = changed.is_empty() || attempt == ATTEMPTS;
             let scan = is_final.then(|| select::select(&candidates, published, &unlisted));
-            changed.iter().for_each(|path| self.source.forget(path));
+            for path in &changed {
+                self.source.forget(path);
+            }
             self.known =
                 candidates.into_iter().map(|it| (it.folder.real.clone().into(), it)).collect();
             if let Some(mut scan) = scan {
@@ -140,8 +161,9 @@ impl Scanner {
 impl Candidate {
     /// A failure to read says nothing about the files, so it is never reused.
     fn still_holds_for(&self, folder: &SkillFolder) -> bool {
-        self.folder == *folder
-            && self.loaded.diagnostics.iter().all(|it| it.code != Code::Unreadable)
+        let was_read = !matches!(self.loaded.outcome, Outcome::Unfinished)
+            && self.loaded.diagnostics.iter().all(|it| it.code != Code::Unreadable);
+        was_read && self.folder == *folder
     }
 }
 

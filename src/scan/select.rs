@@ -29,21 +29,24 @@ pub(super) fn select(
     let mut contenders = Vec::new();
     for candidate in candidates {
         scan.fixes.extend(candidate.loaded.fix.clone());
-        match &candidate.loaded.outcome {
-            Outcome::Ready(skill) => {
-                contenders.push(Contender { skill, candidate });
-                continue;
-            }
-            Outcome::Internal => {}
+        let stand_in = |private: &[String]| {
+            let skill = *last_good.get(&candidate.folder.shown)?;
+            skill.paths().all(|path| candidate.offers(path, private)).then_some(skill)
+        };
+        let skill = match &candidate.loaded.outcome {
+            Outcome::Ready(skill) => Some(skill),
+            Outcome::Internal => None,
+            Outcome::Unfinished => stand_in(&[]),
             Outcome::Broken { private } => {
                 scan.withheld += 1;
-                let kept = last_good.get(&candidate.folder.shown);
-                let kept =
-                    kept.filter(|skill| skill.paths().all(|path| candidate.offers(path, private)));
-                contenders.extend(kept.map(|skill| Contender { skill, candidate }));
+                stand_in(private)
             }
+        };
+        contenders.extend(skill.map(|skill| Contender { skill, candidate }));
+        // Advice on a skill is given only if it wins its name, below.
+        if !candidate.is_ready() {
+            scan.diagnostics.extend_from_slice(&candidate.loaded.diagnostics);
         }
-        scan.diagnostics.extend_from_slice(&candidate.loaded.diagnostics);
     }
     contenders.sort_by(|a, b| {
         a.skill.name.cmp(&b.skill.name).then_with(|| a.precedence().cmp(&b.precedence()))
@@ -54,7 +57,7 @@ pub(super) fn select(
         for loser in losers.iter().filter(|loser| loser.skill.version != winner.skill.version) {
             let diagnostic = loser.lost_to(winner);
             scan.withheld +=
-                usize::from(diagnostic.code == Code::DuplicateName && loser.is_current());
+                usize::from(diagnostic.code == Code::DuplicateName && loser.candidate.is_ready());
             scan.diagnostics.push(diagnostic);
         }
         scan.skills.push(Arc::clone(winner.skill));
@@ -69,7 +72,9 @@ pub(super) fn select(
     scan.skills.sort_by(|a, b| a.name.cmp(&b.name));
     scan.skills.dedup_by(|a, b| a.name == b.name);
     let neighbours = LazyCell::new(|| Neighbours::new(scan.skills.iter()));
-    for Contender { skill, candidate } in winners.into_iter().filter(|winner| winner.is_current()) {
+    for Contender { skill, candidate } in
+        winners.into_iter().filter(|winner| winner.candidate.is_ready())
+    {
         let links = candidate
             .loaded
             .outbound
@@ -81,6 +86,11 @@ pub(super) fn select(
 }
 
 impl Candidate {
+    /// Whether it contends with what is on disk, rather than with a last good version.
+    fn is_ready(&self) -> bool {
+        matches!(self.loaded.outcome, Outcome::Ready(_))
+    }
+
     /// Whether the author still offers `path`, as far as can be told.
     fn offers(&self, path: &RelativePath, private: &[String]) -> bool {
         let lies_in = |folders: &[String]| folders.iter().any(|folder| path.is_within(folder));
@@ -89,11 +99,6 @@ impl Candidate {
 }
 
 impl Contender<'_> {
-    /// Whether this is what is on disk, rather than a last good version.
-    fn is_current(&self) -> bool {
-        matches!(self.candidate.loaded.outcome, Outcome::Ready(_))
-    }
-
     /// The lowest wins.
     fn precedence(&self) -> impl Ord {
         let folder = &self.candidate.folder;

@@ -16,7 +16,7 @@ use crate::{
     diagnostic::{Code, Diagnostic, Excerpt},
     model::{
         SKILL_MD,
-        limits::{DESCRIPTION_UNITS, MIB, Size},
+        limits::{DESCRIPTION_UNITS, MCP_SKILL, NPM_SKILL},
         text::pattern,
     },
     source::{Reason, SkillFolder},
@@ -121,9 +121,7 @@ impl Adviser<'_> {
     }
 
     fn links(&self) -> (Vec<Diagnostic>, Vec<Outbound>) {
-        let missing = |link: &str| {
-            Destination::of(link).filter(|to| is_meant_literally(link) && !self.holds(to))
-        };
+        let missing = |link: &str| Destination::of_file(link).filter(|to| !self.holds(to));
         let Mended { saved, body, .. } = self.mended;
         let links = markdown::links_where(&saved[*body..], |link| missing(link).is_some());
         let (mut broken, mut outbound) = (Vec::new(), Vec::new());
@@ -218,24 +216,16 @@ impl Adviser<'_> {
     }
 
     fn client_limits(&self) -> Vec<Diagnostic> {
-        const CLIENTS: [(&str, usize, u64); 2] =
-            [("npm `skills`", 1000, 50 * MIB), ("an MCP host", 512, 16 * MIB)];
         let (files, size) = (self.skill.files.len(), self.skill.size());
-        let exceeded = CLIENTS
-            .iter()
-            .find(|(_, most_files, most_bytes)| files > *most_files || size > *most_bytes);
-        let too_large = exceeded.map(|(client, most_files, most_bytes)| {
-            let message = format!(
-                "this skill has {files} files and {}, but {client} takes at most {most_files} and {}",
-                Size(size),
-                Size(*most_bytes)
-            );
-            Diagnostic::new(Code::ClientLimit, &self.folder.shown, message, "split it, or leave files out with .skillignore")
-        });
+        let too_large = NPM_SKILL
+            .complaint(files, size)
+            .or_else(|| MCP_SKILL.complaint(files, size))
+            .map(|message| {
+                let help = "split it, or leave files out with .skillignore";
+                Diagnostic::new(Code::ClientLimit, &self.folder.shown, message, help)
+            });
         let awkward = self.skill.paths().filter_map(|path| {
-            let has_drive_letter =
-                matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
-            let message = if path.contains('\\') || has_drive_letter {
+            let message = if !path.suits_npm() {
                 "npm `skills` refuses the whole skill because of this file's name"
             } else if !path.suits_legacy_clients() {
                 "clients of version 0.1.0, such as OpenCode, cannot fetch a file with this name"
@@ -259,14 +249,6 @@ impl Adviser<'_> {
         Diagnostic::new(code, &self.folder.shown_skill_md, message, help)
             .at(Excerpt::of(&self.mended.saved, span))
     }
-}
-
-/// Tells a link to a file from a stand-in such as `[title](url)` or `{baseDir}/notes.md`.
-fn is_meant_literally(link: &str) -> bool {
-    let path = link.split(['#', '?']).next().unwrap_or_default();
-    path.contains(['.', '/'])
-        && !path.contains(['{', '[', '<', '$', '*', '~', '@', '…'])
-        && !["...", "path/to/", "www."].iter().any(|stand_in| path.contains(stand_in))
 }
 
 /// Where `text` names `path` as a whole: `.env`, but neither `.env.example` nor `process.env`.

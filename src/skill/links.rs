@@ -33,6 +33,15 @@ impl Destination {
         }
         Some(Self { levels_up, path: parts.join("/") })
     }
+
+    /// As [`Self::of`], but not for a stand-in such as `[title](url)` or `{baseDir}/notes.md`.
+    pub fn of_file(link: &str) -> Option<Self> {
+        let path = link.split(['#', '?']).next()?;
+        let is_literal = path.contains(['.', '/'])
+            && !path.contains(['{', '[', '<', '$', '*', '~', '@', '…'])
+            && !["...", "path/to/", "www."].iter().any(|stand_in| path.contains(stand_in));
+        Self::of(path).filter(|_| is_literal)
+    }
 }
 
 /// The published skills, for following a link from one to another.

@@ -30,11 +30,24 @@ pub struct Loaded {
     pub fix: Option<Fix>,
 }
 
+impl Loaded {
+    pub fn unfinished() -> Self {
+        Self {
+            outcome: Outcome::Unfinished,
+            diagnostics: Vec::new(),
+            outbound: Vec::new(),
+            fix: None,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub enum Outcome {
     Ready(Arc<Skill>),
     /// Its author does not want it published.
     Internal,
+    /// One of its files is still being written, so none was read.
+    Unfinished,
     /// An error withholds it. Whatever lies within the `private` paths is withdrawn besides.
     Broken {
         private: Vec<String>,

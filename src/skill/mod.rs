@@ -23,6 +23,7 @@ pub use document::Document;
 pub use links::{Destination, Neighbours};
 pub use load::{Fix, Loaded, Outcome, load};
 pub use markdown::{MARKDOWN, links_where};
+pub use yaml::word as yaml_word;
 
 use crate::model::{Digest, RelativePath, SKILL_MD, SkillName, wire::Kind};
 

@@ -1,6 +1,9 @@
 //! Lists the files that belong to one skill, without reading them.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use super::{
     disk::Disk,
@@ -65,6 +68,12 @@ impl SkillFolder {
     pub fn file(&self, path: &str) -> Option<&Arc<Node>> {
         let found = self.files.binary_search_by(|(other, _)| (**other).cmp(path));
         found.ok().map(|index| &self.files[index].1)
+    }
+
+    /// Whether the file at the real path `path` is one of this skill's.
+    pub fn holds(&self, path: &Path) -> bool {
+        let below = path.strip_prefix(&self.real).ok().and_then(Path::to_str);
+        below.is_some_and(|below| self.file(below).is_some())
     }
 
     pub fn shown_file(&self, path: &str) -> PathBuf {

@@ -16,8 +16,8 @@ mod search;
 
 use std::path::{Path, PathBuf};
 
-pub use collect::{Guard, SkillFolder};
-pub use disk::{Disk, ReadError};
+pub use collect::SkillFolder;
+pub use disk::Disk;
 pub use node::Node;
 pub use progress::Progress;
 pub use root::{RootError, RootState};
@@ -49,8 +49,9 @@ impl Source {
     }
 
     /// Makes the next search look again at `path`, which is absolute and free of links.
-    pub fn forget(&mut self, path: &Path) {
-        self.roots.iter_mut().for_each(|root| root.forget(path));
+    /// Returns whether the last search had looked there at all.
+    pub fn forget(&mut self, path: &Path) -> bool {
+        self.roots.iter().filter(|root| root.forget(path)).count() > 0
     }
 
     pub fn forget_everything(&mut self) {

@@ -127,18 +127,18 @@ impl Node {
     }
 
     /// Marks the folder that holds `path` as out of date, and drops all that is known below `path`.
-    pub(super) fn forget(&self, path: &Path) {
+    /// Returns whether that folder had been listed.
+    pub(super) fn forget(&self, path: &Path) -> bool {
         let mut parts = path.iter();
         let mut cache = self.cache();
         let Some(name) = parts.next() else {
             *cache = Cache::default();
-            return;
+            return true;
         };
-        let child = cache.listing.as_ref().and_then(|listing| listing.entry(name)).cloned();
-        cache.fresh &= child.is_some() && !parts.as_path().as_os_str().is_empty();
-        if let Some(child) = child {
-            child.forget(parts.as_path());
-        }
+        let Some(listing) = &cache.listing else { return false };
+        let (child, below) = (listing.entry(name).cloned(), parts.as_path());
+        cache.fresh &= child.is_some() && !below.as_os_str().is_empty();
+        child.is_none_or(|child| child.forget(below))
     }
 }
 

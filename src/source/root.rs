@@ -117,12 +117,9 @@ impl Root {
         Ok(OpenRoot { shown: self.shown.clone(), real, dir, node, rules })
     }
 
-    pub fn forget(&mut self, path: &Path) {
-        if let Some(Known { state, tree: Some((node, _)) }) = &self.known
-            && let Ok(below) = path.strip_prefix(&state.real)
-        {
-            node.forget(below);
-        }
+    pub fn forget(&self, path: &Path) -> bool {
+        let Some(Known { state, tree: Some((node, _)) }) = &self.known else { return true };
+        path.strip_prefix(&state.real).is_ok_and(|below| node.forget(below))
     }
 
     pub fn forget_everything(&mut self) {

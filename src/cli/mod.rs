@@ -1,0 +1,127 @@
+//! The command line. Only this module prints, or chooses an exit status.
+
+mod build;
+mod check;
+mod get;
+mod health;
+mod new;
+mod options;
+mod serve;
+mod terminal;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+
+/// Publishes a folder of Agent Skills at /.well-known/agent-skills/
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "\
+Examples:
+  skillwell new my-skill
+  skillwell check
+  skillwell serve
+
+Exit status: 0 fine, 1 the content or the site has errors, 2 the command could not run."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Serve(serve::Serve),
+    Check(check::Check),
+    Build(build::Build),
+    Verify(verify::Verify),
+    Get(get::Get),
+    New(new::New),
+    Health(health::Health),
+    /// Print a completion script for a shell
+    #[command(
+        after_help = "Example:\n  skillwell completions bash > ~/.local/share/bash-completion/completions/skillwell"
+    )]
+    Completions {
+        /// The shell to complete for
+        shell: Shell,
+    },
+    /// Print the manual page
+    #[command(after_help = "Example:\n  skillwell man | man -l -")]
+    Man,
+}
+
+/// What a command that could run made of its subject.
+#[derive(Clone, Copy)]
+enum Verdict {
+    Fine,
+    Faulty,
+}
+
+impl Verdict {
+    fn faulty_if(is_faulty: bool) -> Self {
+        if is_faulty { Self::Faulty } else { Self::Fine }
+    }
+}
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+type Outcome = Result<Verdict, Failure>;
+
+/// Runs the program with the arguments of this process.
+pub fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Serve(command) => command.run(),
+        Command::Check(command) => command.run(),
+        Command::Build(command) => command.run(),
+        Command::Verify(command) => command.run(),
+        Command::Get(command) => command.run(),
+        Command::New(command) => command.run(),
+        Command::Health(command) => command.run(),
+        Command::Completions { shell } => completions(shell),
+        Command::Man => manual(),
+    };
+    match outcome {
+        Ok(Verdict::Fine) => ExitCode::SUCCESS,
+        Ok(Verdict::Faulty) => ExitCode::from(1),
+        Err(failure) => {
+            terminal::error(failure);
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn completions(shell: Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "skillwell", &mut script);
+    terminal::print_bytes(&script).map(|()| Verdict::Fine)
+}
+
+/// One page, with a section for each command.
+fn manual() -> Outcome {
+    let (mut page, mut cli) = (Vec::new(), Cli::command().disable_help_subcommand(true));
+    cli.build();
+    let top = clap_mangen::Man::new(cli.clone());
+    top.render_title(&mut page)?;
+    top.render_name_section(&mut page)?;
+    top.render_synopsis_section(&mut page)?;
+    top.render_extra_section(&mut page)?;
+    let mut page = String::from_utf8(page)?.replace(".SH EXTRA", ".SH DESCRIPTION");
+    for command in cli.get_subcommands() {
+        let (mut section, man) = (Vec::new(), clap_mangen::Man::new(command.clone()));
+        man.render_description_section(&mut section)?;
+        man.render_synopsis_section(&mut section)?;
+        man.render_options_section(&mut section)?;
+        let section = String::from_utf8(section)?.replace(".SH ", ".SS ");
+        page += &format!(".SH \"SKILLWELL {}\"\n{section}", command.get_name().to_uppercase());
+    }
+    terminal::print_bytes(page.as_bytes()).map(|()| Verdict::Fine)
+}
+
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    // Blocking threads only compress and render, so more than a few for each core would gain nothing.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    tokio::runtime::Builder::new_multi_thread().max_blocking_threads(4 * cores).enable_all().build()
+}

@@ -1,0 +1,138 @@
+//! The flags that several commands share.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::{Args, builder::BoolishValueParser, value_parser};
+
+use super::terminal;
+use crate::{
+    client::{Client, ClientError, ClientOptions, Header, IndexUrl, Origin},
+    diagnostic::{Waiver, Waivers},
+    model::limits::{MIB, Totals},
+    scan::{DEFAULT_TIMEOUT, Scan, ScanError, ScanOptions, Scanner},
+    site::{BaseUrl, DEFAULT_TITLE, SiteOptions},
+};
+
+pub const DEFAULT_ROOT: &str = "skills";
+pub const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
+
+/// A whole number of seconds, from 1.
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text
+        .parse::<std::num::NonZeroU32>()
+        .map_err(|_| "expected a whole number of seconds, from 1")?;
+    Ok(Duration::from_secs(seconds.get().into()))
+}
+
+#[derive(Args)]
+pub struct Roots {
+    /// Folders to search for skills; where two have one name, the earlier wins
+    #[arg(value_name = "ROOT", env = "SKILLWELL_ROOT", default_value = DEFAULT_ROOT)]
+    pub roots: Vec<PathBuf>,
+    /// Fail on warnings as well as errors
+    #[arg(long, env = "SKILLWELL_STRICT", value_parser = BoolishValueParser::new())]
+    pub strict: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Roots {
+    pub fn scan(&self) -> Result<(Scanner, Scan), ScanError> {
+        self.reading.scan(&self.roots)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading skills")]
+pub struct Reading {
+    /// Waive a diagnostic everywhere, or for one skill
+    #[arg(long, value_name = "CODE[:SKILL]", env = "SKILLWELL_ALLOW", value_delimiter = ',')]
+    allow: Vec<Waiver>,
+    /// The most skills to publish
+    #[arg(long, value_name = "N", env = "SKILLWELL_MAX_SKILLS", default_value_t = Totals::default().skills)]
+    max_skills: usize,
+    /// The most that all skills may hold together, in MiB
+    #[arg(long, value_name = "N", env = "SKILLWELL_MAX_TOTAL_MIB", default_value_t = Totals::default().bytes / MIB)]
+    max_total_mib: u64,
+    /// How long one read of the disk may take before the scan counts as stalled
+    #[arg(long, value_name = "SECONDS", env = "SKILLWELL_SCAN_TIMEOUT", default_value_t = DEFAULT_TIMEOUT.as_secs(), value_parser = value_parser!(u64).range(1..))]
+    scan_timeout: u64,
+}
+
+impl Reading {
+    pub fn waivers(&self) -> Waivers {
+        self.allow.clone().into()
+    }
+
+    pub fn scan(&self, roots: &[PathBuf]) -> Result<(Scanner, Scan), ScanError> {
+        let scanner = Scanner::new(ScanOptions {
+            roots: roots.to_vec(),
+            waivers: self.waivers(),
+            totals: Totals {
+                bytes: self.max_total_mib.saturating_mul(MIB),
+                skills: self.max_skills,
+            },
+            timeout: Duration::from_secs(self.scan_timeout),
+        });
+        scanner.first_scan(terminal::progress("Reading skills"))
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The site")]
+pub struct Publishing {
+    /// The site's public address, which makes the index's URLs absolute
+    #[arg(long, value_name = "URL", env = "SKILLWELL_BASE_URL")]
+    base_url: Option<BaseUrl>,
+    /// How long caches may reuse the index and the plain URLs without asking again
+    #[arg(long, value_name = "SECONDS", env = "SKILLWELL_MAX_AGE", default_value_t = 0)]
+    max_age: u32,
+    /// The heading of the catalogue and of llms.txt
+    #[arg(long, value_name = "TEXT", env = "SKILLWELL_TITLE", default_value = DEFAULT_TITLE)]
+    title: String,
+    /// Leave out the catalogue and the skills' pages
+    #[arg(long, env = "SKILLWELL_NO_PAGES", value_parser = BoolishValueParser::new())]
+    no_pages: bool,
+}
+
+impl Publishing {
+    pub fn options(&self) -> SiteOptions {
+        SiteOptions {
+            base_url: self.base_url.clone(),
+            max_age: self.max_age,
+            title: self.title.clone(),
+            pages: !self.no_pages,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Remote {
+    /// The site's origin, its sub-path, or the URL of its index
+    url: IndexUrl,
+    /// Another origin that artifacts and redirects may lead to
+    #[arg(long, value_name = "ORIGIN")]
+    allow_origin: Vec<Origin>,
+    /// A header for a guarded site, sent to URL's own origin alone
+    #[arg(
+        long,
+        short = 'H',
+        value_name = "'NAME: VALUE'",
+        env = "SKILLWELL_HEADER",
+        hide_env_values = true
+    )]
+    header: Vec<Header>,
+    /// PEM certificates to trust besides the system's
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<PathBuf>,
+    /// How long each request may take, its body included
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
+    timeout: Duration,
+}
+
+impl Remote {
+    pub fn client(self) -> Result<Client, ClientError> {
+        let Self { url, allow_origin: other_origins, header: headers, ca_file, timeout } = self;
+        Client::new(ClientOptions { url, other_origins, ca_file, headers, timeout })
+    }
+}

@@ -1,0 +1,219 @@
+//! `skillwell serve`.
+
+use std::{future::pending, path::PathBuf, sync::Arc, time::Duration};
+
+use clap::{Args, ValueEnum, builder::BoolishValueParser, value_parser};
+use tokio::signal::unix::{SignalKind, signal};
+use tower::Layer;
+
+use super::{
+    Failure, Outcome, Verdict,
+    options::{DEFAULT_ADDRESS, Publishing, Roots, seconds},
+    runtime, terminal,
+};
+use crate::{
+    endpoint::{CorsOrigin, Endpoint, cors},
+    model::{
+        text::count,
+        wire::{INDEX, PREFIX},
+    },
+    reload::{DEFAULT_POLL_INTERVAL, Journal, Live},
+    report,
+    server::{Address, Limits, Listener, Metrics, Observer, Routes, Server, Tls},
+};
+
+/// Serve folders of skills over HTTP, and follow their changes
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  skillwell serve
+  skillwell serve /srv/skills --listen 0.0.0.0:8080 --cors '*'
+  skillwell serve --listen '[::]:443' --tls-cert fullchain.pem --tls-key privkey.pem")]
+pub struct Serve {
+    /// An IPv4 or IPv6 address with a port, or unix:PATH
+    #[arg(long, value_name = "ADDR", env = "SKILLWELL_LISTEN", default_value = DEFAULT_ADDRESS)]
+    listen: Address,
+    /// Let scripts from this origin read the skills; '*' means any
+    #[arg(long, value_name = "ORIGIN", env = "SKILLWELL_CORS", value_delimiter = ',')]
+    cors: Vec<CorsOrigin>,
+    /// Serve HTTPS with this PEM certificate chain, which may be renewed in place
+    #[arg(long, value_name = "FILE", env = "SKILLWELL_TLS_CERT", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's PEM private key
+    #[arg(long, value_name = "FILE", env = "SKILLWELL_TLS_KEY", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Also serve the skills over the Model Context Protocol, at /mcp
+    #[cfg(feature = "mcp")]
+    #[arg(long, env = "SKILLWELL_MCP", value_parser = BoolishValueParser::new())]
+    mcp: bool,
+    /// A host name that MCP clients use, besides localhost and that of --base-url
+    #[cfg(feature = "mcp")]
+    #[arg(long, value_name = "HOST", env = "SKILLWELL_MCP_HOST", value_delimiter = ',')]
+    mcp_host: Vec<String>,
+    #[command(flatten)]
+    source: Roots,
+    #[command(flatten)]
+    site: Publishing,
+    #[command(flatten)]
+    operation: Operation,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Operation")]
+struct Operation {
+    /// Scan again only on SIGHUP
+    #[arg(long, env = "SKILLWELL_NO_RELOAD", value_parser = BoolishValueParser::new())]
+    no_reload: bool,
+    /// How often to look at every file, for mounts that send no events
+    #[arg(long, value_name = "SECONDS", env = "SKILLWELL_POLL_INTERVAL", default_value_t = DEFAULT_POLL_INTERVAL.as_secs(), value_parser = value_parser!(u64).range(1..))]
+    poll_interval: u64,
+    /// The most connections at once; further clients wait
+    #[arg(long, value_name = "N", env = "SKILLWELL_MAX_CONNECTIONS", default_value_t = 10_000, value_parser = value_parser!(u32).range(1..))]
+    max_connections: u32,
+    /// How long a client may go without sending a request or reading a response
+    #[arg(long, value_name = "SECONDS", env = "SKILLWELL_CLIENT_TIMEOUT", default_value = "30", value_parser = seconds)]
+    client_timeout: Duration,
+    /// How long downloads get to finish after SIGTERM or SIGINT
+    #[arg(long, value_name = "SECONDS", env = "SKILLWELL_SHUTDOWN_TIMEOUT", default_value = "8", value_parser = seconds)]
+    shutdown_timeout: Duration,
+    /// Serve Prometheus metrics at /metrics on this address
+    #[arg(long, value_name = "ADDR", env = "SKILLWELL_METRICS_LISTEN")]
+    metrics_listen: Option<Address>,
+    /// Log every request
+    #[arg(long, env = "SKILLWELL_ACCESS_LOG", value_parser = BoolishValueParser::new())]
+    access_log: bool,
+    /// The form of the log on standard error
+    #[arg(long, value_name = "FORMAT", env = "SKILLWELL_LOG_FORMAT", default_value = "text")]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+impl Serve {
+    pub fn run(self) -> Outcome {
+        start_logging(self.operation.log_format);
+        let runtime = runtime()?;
+        let outcome = runtime.block_on(runtime.spawn(Arc::new(self).serve()));
+        // A scan that is stuck on a dead mount must not hold up the exit.
+        runtime.shutdown_background();
+        outcome?
+    }
+
+    async fn serve(self: Arc<Self>) -> Outcome {
+        // First of all, since the kernel drops a signal that process 1 has no handler for.
+        let mut stop = Box::pin(stop_signal()?);
+        let mut hangup = signal(SignalKind::hangup())?;
+        let tls = self
+            .tls_cert
+            .clone()
+            .zip(self.tls_key.clone())
+            .map(|(cert, key)| Tls::new(cert, key))
+            .transpose()?;
+        let listener = Listener::bind(&self.listen)?;
+        let metrics_listener =
+            self.operation.metrics_listen.as_ref().map(Listener::bind).transpose()?;
+
+        let this = Arc::clone(&self);
+        let live = tokio::select! {
+            live = tokio::task::spawn_blocking(move || this.load()) => live??,
+            () = &mut stop => return Ok(Verdict::Fine),
+        };
+        let Some(live) = live else { return Ok(Verdict::Faulty) };
+        announce(&live, &listener.address, tls.is_some());
+
+        let Operation { max_connections, client_timeout, shutdown_timeout, access_log, .. } =
+            self.operation;
+        let limits = Limits { max_connections, client_timeout, shutdown_timeout };
+        let metrics = metrics_listener.map(|listener| {
+            tracing::info!("metrics are at /metrics on {}", listener.address);
+            let metrics = Metrics::new(Arc::clone(&live));
+            let server = Server {
+                listener,
+                tls: None,
+                observer: Observer::default(),
+                limits: Limits { max_connections: 32, ..limits },
+            };
+            tokio::spawn(server.run(Arc::clone(&metrics).router(), pending()));
+            metrics
+        });
+        let routes = Routes::new(Endpoint::new(Arc::clone(&live)), self.mcp_router(&live));
+        tokio::spawn(async move {
+            while hangup.recv().await.is_some() {
+                live.rescan();
+            }
+        });
+        let server = Server { listener, tls, observer: Observer { metrics, access_log }, limits };
+        match cors(&self.cors) {
+            Some(cors) => server.run(cors.layer(routes), stop).await,
+            None => server.run(routes, stop).await,
+        }
+        Ok(Verdict::Fine)
+    }
+
+    /// `None` if `--strict` refuses the skills.
+    fn load(&self) -> Result<Option<Arc<Live>>, Failure> {
+        let (scanner, scan) = self.source.scan()?;
+        Journal::default().record(scan.diagnostics.clone());
+        if self.source.strict && scan.fails(true) {
+            tracing::error!(
+                "not starting, because of --strict and {}",
+                report::tally(&scan.diagnostics)
+            );
+            return Ok(None);
+        }
+        let poll_interval = (!self.operation.no_reload)
+            .then_some(Duration::from_secs(self.operation.poll_interval));
+        Ok(Some(Live::start(scanner, scan, self.site.options(), poll_interval)))
+    }
+
+    #[cfg(feature = "mcp")]
+    fn mcp_router(&self, live: &Arc<Live>) -> Option<axum::Router> {
+        self.mcp.then(|| crate::server::mcp::router(Arc::clone(live), &self.mcp_host, &self.cors))
+    }
+
+    #[cfg(not(feature = "mcp"))]
+    fn mcp_router(&self, _: &Arc<Live>) -> Option<axum::Router> {
+        None
+    }
+}
+
+fn start_logging(format: LogFormat) {
+    use tracing_subscriber::{filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
+
+    // Libraries log what clients send them, unescaped and at any rate.
+    let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), tracing::Level::INFO);
+    let log = fmt().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
+    match format {
+        LogFormat::Text => log.finish().with(ours).init(),
+        LogFormat::Json => log.json().flatten_event(true).finish().with(ours).init(),
+    }
+}
+
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        tracing::info!("stopping");
+    })
+}
+
+fn announce(live: &Live, address: &Address, is_secure: bool) {
+    let (skills, scheme) =
+        (count(live.site().packages().len(), "skill"), if is_secure { "https" } else { "http" });
+    let url = format!("{scheme}://{}{PREFIX}/{INDEX}", address.authority());
+    let listening = if url.contains(&address.to_string()) {
+        String::new()
+    } else {
+        format!(" (listening on {address})")
+    };
+    // A closed standard output is no reason not to serve.
+    let _ = terminal::say(format!("Serving {skills} at {url}{listening}"));
+}

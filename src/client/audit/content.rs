@@ -1,0 +1,138 @@
+//! Checks what an artifact holds: against its entry, against real clients, and against a folder.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use crate::{
+    client::{
+        http::Reply,
+        index::Index,
+        unpack::{REPACK, Unpacked},
+    },
+    diagnostic::{Code, Diagnostic},
+    model::{
+        SKILL_MD,
+        limits::NPM_SKILL,
+        text::shorten,
+        wire::{Entry, Kind},
+    },
+    skill::{Destination, Document, File, Skill, links_where},
+};
+
+const REDEPLOY: &str =
+    "deploy again; if that was done, a cache or a replica still has the old site";
+
+pub fn check(entry: &Entry, reply: &Reply, unpacked: &Unpacked) -> Vec<Diagnostic> {
+    let name = &entry.name;
+    let quirk = unpacked.quirk.map(|quirk| {
+        reply.fault(
+            Code::ClientLimit,
+            format!("npm `skills` cannot install `{name}`, because its archive has {quirk}"),
+            REPACK,
+        )
+    });
+    let too_large = NPM_SKILL.complaint(unpacked.files.len(), unpacked.size);
+    let mut findings: Vec<_> = quirk
+        .into_iter()
+        .chain(too_large.map(|it| reply.fault(Code::ClientLimit, it, "split it")))
+        .collect();
+    let skill_md = unpacked.file(SKILL_MD).map_or(&[][..], |file| &file.bytes);
+    match Document::parse(skill_md.strip_prefix("\u{feff}".as_bytes()).unwrap_or(skill_md)) {
+        Ok(document) => findings.extend(
+            disagreement(entry, reply, &document)
+                .into_iter()
+                .chain(missing_files(entry, reply, &document)),
+        ),
+        Err(why) => {
+            let message = format!("clients drop `{name}`, because its SKILL.md {why}");
+            findings.push(reply.fault(
+                Code::NotInstallable,
+                message,
+                "`skillwell check --fix` on its folder mends most such files",
+            ));
+        }
+    }
+    findings
+}
+
+fn disagreement(entry: &Entry, reply: &Reply, document: &Document) -> Option<Diagnostic> {
+    // The index may hold just the start of a description that is too long for it.
+    let (listed, written) = (entry.description.trim(), document.description.trim());
+    let is_cut = shorten(written, crate::model::limits::DESCRIPTION_UNITS) != written
+        && written.starts_with(listed.trim_end_matches(['…', '.']));
+    let message = if document.name != *entry.name {
+        format!(
+            "the index says `{}`, but its SKILL.md says `{}`",
+            entry.name,
+            shorten(&document.name, 80)
+        )
+    } else if listed != written && !is_cut {
+        format!("the index and the SKILL.md of `{}` give different descriptions", entry.name)
+    } else {
+        return None;
+    };
+    Some(reply.fault(Code::EntryDisagrees, message, "generate the index from the front matter"))
+}
+
+fn missing_files(entry: &Entry, reply: &Reply, document: &Document) -> Option<Diagnostic> {
+    let is_sibling = |link: &str| {
+        Destination::of_file(link)
+            .is_some_and(|to| to.levels_up == 0 && !matches!(&*to.path, "" | SKILL_MD))
+    };
+    let (link, _) = (entry.kind == Kind::SkillMd)
+        .then(|| links_where(document.body, is_sibling))?
+        .into_iter()
+        .next()?;
+    let message = format!(
+        "`{}` is listed as `skill-md`, so its link to `{}` leads nowhere once installed",
+        entry.name,
+        shorten(&link, 200)
+    );
+    Some(reply.fault(
+        Code::MissingFiles,
+        message,
+        "publish a skill that has supporting files as an `archive`",
+    ))
+}
+
+/// Compares files rather than digests, so that any generator's archives will do.
+pub fn compare(
+    entry: &Entry,
+    reply: &Reply,
+    unpacked: &Unpacked,
+    local: &Skill,
+) -> Option<Diagnostic> {
+    // A lone SKILL.md travels without its mode.
+    let is_same = |a: &File, b: &File| {
+        a.digest == b.digest && (a.executable == b.executable || entry.kind == Kind::SkillMd)
+    };
+    let changed = local
+        .files
+        .iter()
+        .find(|file| !unpacked.file(&file.path).is_some_and(|other| is_same(file, other)));
+    let extra = || unpacked.files.values().find(|file| local.file(&file.path).is_none());
+    let path = &changed.or_else(extra)?.path;
+    let message = format!(
+        "`{}` on the site differs from {} in `{}`",
+        entry.name,
+        local.folder.display(),
+        shorten(path, 200)
+    );
+    Some(reply.fault(Code::DiffersFromRoot, message, REDEPLOY))
+}
+
+pub fn compare_names(index: &Index, local: &[Arc<Skill>]) -> Vec<Diagnostic> {
+    let listed: HashSet<_> = index.entries.iter().map(|entry| &entry.name).collect();
+    let expected: HashSet<_> = local.iter().map(|skill| &skill.name).collect();
+    let missing = local.iter().filter(|skill| !listed.contains(&skill.name));
+    let missing = missing
+        .map(|skill| format!("the site lacks `{}`, from {}", skill.name, skill.folder.display()));
+    let extra = index.entries.iter().filter(|entry| !expected.contains(&entry.name));
+    let extra = extra
+        .map(|entry| format!("the site has `{}`, which the folder does not publish", entry.name));
+    missing
+        .chain(extra)
+        .map(|message| index.reply.fault(Code::DiffersFromRoot, message, REDEPLOY))
+        .collect()
+}

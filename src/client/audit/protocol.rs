@@ -1,0 +1,129 @@
+//! Checks how a site speaks HTTP: content types, HEAD, 404s, compression and caching.
+
+use http::{Method, StatusCode, header::CACHE_CONTROL};
+
+use super::finding;
+use crate::{
+    client::{
+        Client,
+        http::{Accept, Reply},
+        index::Index,
+    },
+    diagnostic::{Code, Diagnostic},
+    model::wire::{Entry, Kind},
+};
+
+const NO_SUCH_SKILL: &str = "no-such-skill-5f3c9a1e/SKILL.md";
+
+pub async fn check_index(client: &Client, Index { reply, .. }: &Index) -> Vec<Diagnostic> {
+    let uncontrolled = reply.header(CACHE_CONTROL).is_none().then(|| {
+        let message = "the index has no Cache-Control, so caches guess how long to keep it";
+        reply.fault(
+            Code::NoCacheControl,
+            message,
+            "send `Cache-Control: max-age=0`, or another short time",
+        )
+    });
+    let findings = [
+        check_type(reply, &["application/json"]),
+        uncontrolled,
+        check_head(client, reply).await,
+        check_404(client, reply).await,
+    ];
+    findings.into_iter().flatten().collect()
+}
+
+pub fn check_artifact(
+    index: &Index,
+    entry: &Entry,
+    reply: &Reply,
+) -> impl Iterator<Item = Diagnostic> {
+    let allowed: &[_] = match entry.kind {
+        Kind::SkillMd => &["text/markdown", "text/plain"],
+        Kind::Archive if reply.decoded().is_ok_and(|bytes| bytes.starts_with(b"PK")) => {
+            &["application/zip"]
+        }
+        Kind::Archive => &["application/gzip"],
+    };
+    let is_hashed = entry.url.contains(&entry.digest.short()[..8]);
+    let cached_apart = (!is_hashed && (is_reusable(&index.reply) || is_reusable(reply))).then(|| {
+        let message = format!("caches keep the index and the artifact of `{}` apart, so the two can disagree after a deploy", entry.name);
+        reply.fault(Code::CachedApart, message, "put the digest in the artifact's URL, or send `Cache-Control: max-age=0` for both")
+    });
+    check_type(reply, allowed).into_iter().chain(cached_apart)
+}
+
+pub fn check_coding(entry: &Entry, reply: &Reply) -> Option<Diagnostic> {
+    let coding = reply.coding().filter(|_| entry.kind == Kind::Archive)?;
+    let message = format!(
+        "the archive of `{}` is compressed again, with {coding}; a client that does not undo that gets the wrong digest",
+        entry.name
+    );
+    Some(reply.fault(
+        Code::CompressedTwice,
+        message,
+        "take archives out of the proxy's compression, which is `gzip_types` in nginx",
+    ))
+}
+
+pub async fn check_head(client: &Client, get: &Reply) -> Option<Diagnostic> {
+    match client.request(Method::HEAD, &get.url, Accept::Plain).await {
+        Ok(head) if head.status == StatusCode::OK => None,
+        Ok(head) => Some(head.fault(
+            Code::HeadFails,
+            format!("HEAD answers {}", head.status),
+            "route HEAD as GET is routed",
+        )),
+        Err(error) => Some(finding(error)),
+    }
+}
+
+async fn check_404(client: &Client, index: &Reply) -> Option<Diagnostic> {
+    let reply = match client
+        .request(Method::GET, &index.url.join(NO_SUCH_SKILL).ok()?, Accept::Plain)
+        .await
+    {
+        Ok(reply) => reply,
+        Err(error) => return Some(finding(error)),
+    };
+    match reply.status {
+        StatusCode::NOT_FOUND => None,
+        StatusCode::OK if reply.is_html() => Some(reply.html_fallback()),
+        status => {
+            let help =
+                "it must be 404; look for a catch-all rule, or a bucket that may not be listed";
+            Some(reply.fault(
+                Code::Not404,
+                format!("a skill that does not exist answers {status}"),
+                help,
+            ))
+        }
+    }
+}
+
+fn check_type(reply: &Reply, allowed: &[&str]) -> Option<Diagnostic> {
+    let found = reply.media_type();
+    (!allowed.contains(&&*found)).then(|| {
+        let message = if found.is_empty() {
+            "this has no content type".into()
+        } else {
+            format!("this is served as `{found}`")
+        };
+        reply.fault(
+            Code::WrongContentType,
+            message,
+            format!("serve it as `{}`", allowed.join("` or `")),
+        )
+    })
+}
+
+/// Whether a cache may answer with this without asking again. With no word on it, it may.
+fn is_reusable(reply: &Reply) -> bool {
+    let policy = reply.header(CACHE_CONTROL).unwrap_or_default().to_ascii_lowercase();
+    let directives = || policy.split(',').map(str::trim);
+    let mut ages = directives()
+        .filter_map(|it| it.strip_prefix("max-age=").or(it.strip_prefix("s-maxage=")))
+        .peekable();
+    !directives().any(|it| matches!(it, "no-cache" | "no-store"))
+        && (ages.peek().is_none() || ages.any(|age| age != "0"))
+}

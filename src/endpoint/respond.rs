@@ -1,0 +1,179 @@
+//! From a site and a request to a response. Sections are those of RFC 9110.
+
+use axum::{body::Body, response::Response};
+use http::{
+    HeaderMap, HeaderValue, Method, StatusCode,
+    header::{
+        ACCEPT_RANGES, ALLOW, CACHE_CONTROL, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_RANGE,
+        CONTENT_SECURITY_POLICY, CONTENT_TYPE, ETAG, LOCATION, RANGE, VARY, X_CONTENT_TYPE_OPTIONS,
+    },
+    request::Parts,
+};
+use percent_encoding::percent_decode_str;
+
+use super::{
+    negotiate,
+    range::{Portion, portion},
+    validators,
+};
+use crate::{
+    model::wire::{INDEX, PREFIX},
+    site::{Effort, Hit, Lookup, NotReady, PAGE_POLICY, Site, SiteOptions},
+};
+
+/// A header value that is checked when the program is compiled.
+macro_rules! value {
+    ($text:expr) => {
+        const { HeaderValue::from_static($text) }
+    };
+}
+
+pub struct Responder {
+    base_path: String,
+    /// Like the policy for hashed URLs, it has neither `public` nor `must-revalidate`: either would
+    /// let a shared cache reuse what a proxy's authentication guarded (RFC 9111, 3.5).
+    cache_policy: HeaderValue,
+}
+
+impl Responder {
+    pub fn new(options: &SiteOptions) -> Self {
+        let base_path = options.base_url.as_ref().map_or("", |url| url.path()).to_owned();
+        Self { base_path, cache_policy: formatted(format!("max-age={}", options.max_age)) }
+    }
+
+    pub fn local_path<'a>(&self, path: &'a str) -> &'a str {
+        path.strip_prefix(&self.base_path).filter(|rest| rest.starts_with('/')).unwrap_or(path)
+    }
+
+    pub fn respond(
+        &self,
+        site: &Site,
+        request: &Parts,
+        effort: Effort,
+    ) -> Result<Response, NotReady> {
+        let Ok(path) = percent_decode_str(self.local_path(request.uri.path())).decode_utf8() else {
+            return Ok(plain(StatusCode::NOT_FOUND));
+        };
+        let is_front_page = path.strip_prefix(PREFIX) == Some("/");
+        let lookup = match is_front_page && !negotiate::wants_html(&request.headers) {
+            true => Lookup::Redirect(INDEX.into()),
+            false => site.find(&path, effort)?,
+        };
+        let mut response = match (lookup, &request.method) {
+            (Lookup::Missing, _) => plain(StatusCode::NOT_FOUND),
+            (Lookup::Found(hit), &Method::GET | &Method::HEAD) => {
+                self.represent(&hit, request, effort)?
+            }
+            (Lookup::Redirect(to), &Method::GET | &Method::HEAD) => {
+                let response = with(plain(StatusCode::FOUND), LOCATION, formatted(to));
+                with(response, CACHE_CONTROL, self.cache_policy.clone())
+            }
+            (_, method) => other_method(method),
+        };
+        if is_front_page {
+            response.headers_mut().insert(VARY, value!("Accept, Accept-Encoding"));
+        }
+        Ok(if request.method == Method::HEAD { without_body(response) } else { response })
+    }
+
+    fn represent(&self, hit: &Hit, request: &Parts, effort: Effort) -> Result<Response, NotReady> {
+        let Hit { resource, is_hashed } = hit;
+        // 14.2: only GET has ranges. A client could not decode a part of a compressed stream.
+        let range = request.headers.get(RANGE).filter(|_| request.method == Method::GET);
+        let negotiates = resource.is_compressible && range.is_none();
+        let chosen = resource
+            .encoded(negotiates.then(|| negotiate::coding(&request.headers)).flatten(), effort)?;
+
+        // 15.4.5: a 304 repeats these, and only these.
+        let mut headers = HeaderMap::with_capacity(12);
+        headers.insert(ETAG, chosen.etag.clone());
+        headers.insert(
+            CACHE_CONTROL,
+            if *is_hashed {
+                value!("max-age=31536000, immutable")
+            } else {
+                self.cache_policy.clone()
+            },
+        );
+        if resource.is_compressible {
+            headers.insert(VARY, value!("Accept-Encoding"));
+        }
+        match validators::verdict(&request.headers, &chosen.etag) {
+            Some(StatusCode::NOT_MODIFIED) => return Ok(empty(StatusCode::NOT_MODIFIED, headers)),
+            Some(failure) => return Ok(plain(failure)),
+            None => {}
+        }
+
+        headers.insert(CONTENT_TYPE, resource.content_type.clone());
+        headers.insert(ACCEPT_RANGES, value!("bytes"));
+        headers.insert(X_CONTENT_TYPE_OPTIONS, value!("nosniff"));
+        headers.insert(
+            CONTENT_SECURITY_POLICY,
+            if resource.is_page { value!(PAGE_POLICY) } else { value!("sandbox") },
+        );
+        if let Some(coding) = chosen.coding {
+            headers.insert(CONTENT_ENCODING, HeaderValue::from_static(coding.name()));
+        }
+        let length = chosen.bytes.len();
+        let range = range.filter(|_| validators::allows_range(&request.headers, &chosen.etag));
+        let (status, bytes) = match range
+            .map_or(Portion::Whole, |range| portion(range.as_bytes(), length))
+        {
+            Portion::Whole => (StatusCode::OK, chosen.bytes.clone()),
+            // 15.3.7.1.
+            Portion::Part(part) => {
+                headers.insert(
+                    CONTENT_RANGE,
+                    formatted(format!("bytes {}-{}/{length}", part.start, part.end - 1)),
+                );
+                (StatusCode::PARTIAL_CONTENT, chosen.bytes.slice(part))
+            }
+            // 15.5.17.
+            Portion::Unsatisfiable => {
+                let response = plain(StatusCode::RANGE_NOT_SATISFIABLE);
+                return Ok(with(response, CONTENT_RANGE, formatted(format!("bytes */{length}"))));
+            }
+        };
+        Ok(empty(status, headers).map(|_| Body::from(bytes)))
+    }
+}
+
+/// The answer to any method but GET and HEAD (9.3.7 and 15.5.6).
+pub fn other_method(method: &Method) -> Response {
+    let response = match *method {
+        Method::OPTIONS => empty(StatusCode::NO_CONTENT, HeaderMap::new()),
+        _ => plain(StatusCode::METHOD_NOT_ALLOWED),
+    };
+    with(response, ALLOW, value!("GET, HEAD, OPTIONS"))
+}
+
+/// A response that says only its status, and is never cached.
+pub fn plain(status: StatusCode) -> Response {
+    let headers =
+        [(CONTENT_TYPE, value!("text/plain; charset=utf-8")), (CACHE_CONTROL, value!("no-store"))];
+    empty(status, HeaderMap::from_iter(headers)).map(|_| Body::from(format!("{status}\n")))
+}
+
+fn empty(status: StatusCode, headers: HeaderMap) -> Response {
+    let mut response = Response::new(Body::empty());
+    (*response.status_mut(), *response.headers_mut()) = (status, headers);
+    response
+}
+
+fn with(mut response: Response, name: http::HeaderName, value: HeaderValue) -> Response {
+    response.headers_mut().insert(name, value);
+    response
+}
+
+/// 9.3.2 and 8.6: the fields of a GET, its length included.
+pub fn without_body(mut response: Response) -> Response {
+    let length = hyper::body::Body::size_hint(&std::mem::take(response.body_mut())).lower();
+    match response.status() {
+        StatusCode::NOT_MODIFIED => response,
+        _ => with(response, CONTENT_LENGTH, length.into()),
+    }
+}
+
+fn formatted(text: String) -> HeaderValue {
+    text.try_into().expect("numbers and skill names are ASCII")
+}

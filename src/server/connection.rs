@@ -1,0 +1,133 @@
+//! One connection, from its handshake to its close.
+
+use std::{convert::Infallible, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+
+use axum::response::Response;
+use futures_util::TryFutureExt;
+use http::Request;
+use hyper::{
+    body::Incoming,
+    server::conn::{http1, http2},
+    service::service_fn,
+};
+use hyper_util::{
+    rt::{TokioExecutor, TokioIo},
+    server::graceful::GracefulConnection,
+};
+use tokio::{sync::watch, time::timeout};
+use tower::{Service, ServiceExt};
+
+use super::{
+    listener::Stream,
+    observe::Observer,
+    tls::{HTTP2, Tls},
+    watchdog::{Watchdog, Watched},
+};
+
+const MOST_HEAD_BYTES: u32 = 32 << 10;
+/// How long a connection that timed out gets to say goodbye, which HTTP/2 does in two steps.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+pub trait Handler:
+    Service<Request<Incoming>, Response = Response, Error = Infallible, Future: Send>
+    + Clone
+    + Send
+    + Sync
+    + 'static
+{
+}
+
+impl<S> Handler for S where
+    S: Service<Request<Incoming>, Response = Response, Error = Infallible, Future: Send>
+        + Clone
+        + Send
+        + Sync
+        + 'static
+{
+}
+
+/// What all connections of one listener share.
+pub struct Connections<H> {
+    handler: H,
+    tls: Option<Tls>,
+    observer: Observer,
+    client_timeout: Duration,
+    http1: http1::Builder,
+    http2: http2::Builder<TokioExecutor>,
+}
+
+impl<H: Handler> Connections<H> {
+    pub fn new(handler: H, tls: Option<Tls>, observer: Observer, client_timeout: Duration) -> Self {
+        let (mut http1, mut http2) =
+            (http1::Builder::new(), http2::Builder::new(TokioExecutor::new()));
+        // The watchdog does the timing. A client may shut its side once it has sent its request.
+        http1.header_read_timeout(None).max_header_size(MOST_HEAD_BYTES as usize).half_close(true);
+        http2.max_header_list_size(MOST_HEAD_BYTES);
+        Self { handler, tls, observer, client_timeout, http1, http2 }
+    }
+
+    /// `stopping` closes when the server does.
+    pub async fn serve(
+        &self,
+        stream: Stream,
+        peer: Option<SocketAddr>,
+        mut stopping: watch::Receiver<()>,
+    ) {
+        let watchdog = Arc::new(Watchdog::default());
+        let service = service_fn(|request: Request<Incoming>| {
+            watchdog.saw_request();
+            let record = self.observer.begin(&request, peer);
+            let answer = self.handler.clone().oneshot(request);
+            answer.inspect_ok(|response| record.into_iter().for_each(|record| record.end(response)))
+        });
+        let Some(tls) = &self.tls else {
+            let connection = self.http1.serve_connection(watched(stream, &watchdog), service);
+            return self.attend(connection, &watchdog, stopping).await;
+        };
+        // Boxed, so that plain connections do not carry room for a TLS session.
+        Box::pin(async {
+            let handshake = tokio::select! {
+                handshake = timeout(self.client_timeout, tls.accept(stream)) => handshake,
+                _ = stopping.changed() => return,
+            };
+            let Ok(Ok(stream)) = handshake else { return };
+            let is_http2 = stream.get_ref().1.alpn_protocol() == Some(HTTP2);
+            let stream = watched(Box::new(stream), &watchdog);
+            match is_http2 {
+                true => {
+                    self.attend(self.http2.serve_connection(stream, service), &watchdog, stopping)
+                        .await
+                }
+                false => {
+                    self.attend(self.http1.serve_connection(stream, service), &watchdog, stopping)
+                        .await
+                }
+            }
+        })
+        .await;
+    }
+
+    /// Runs a connection until it ends, stalls, or has finished its work after being told to stop.
+    async fn attend(
+        &self,
+        connection: impl GracefulConnection,
+        watchdog: &Watchdog,
+        mut stopping: watch::Receiver<()>,
+    ) {
+        let mut connection = pin!(connection);
+        // A connection's errors are its client's, so none is logged.
+        let time_left = tokio::select! {
+            biased;
+            _ = &mut connection => return,
+            () = watchdog.bark(self.client_timeout) => FAREWELL,
+            // The server's own deadline cuts this short.
+            _ = stopping.changed() => Duration::MAX,
+        };
+        connection.as_mut().graceful_shutdown();
+        let _ = timeout(time_left, connection).await;
+    }
+}
+
+fn watched<S>(stream: S, watchdog: &Arc<Watchdog>) -> TokioIo<Watched<S>> {
+    TokioIo::new(Watched { stream, watchdog: Arc::clone(watchdog) })
+}

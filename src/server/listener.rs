@@ -1,0 +1,148 @@
+//! Listening on TCP or on a Unix socket.
+
+use std::{
+    fmt, fs, io,
+    net::{SocketAddr, ToSocketAddrs},
+    os::unix::fs::{FileTypeExt, PermissionsExt},
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+use tokio::net::{TcpListener, TcpSocket, TcpStream, UnixListener, UnixSocket, UnixStream};
+use tokio_util::either::Either;
+
+/// Clients that come during the first scan wait here, as do those beyond the connection cap.
+const BACKLOG: u32 = 4096;
+
+pub type Stream = Either<TcpStream, UnixStream>;
+
+#[derive(Clone, Debug)]
+pub enum Address {
+    Tcp(SocketAddr),
+    Unix(PathBuf),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "an address looks like 127.0.0.1:8080, 0.0.0.0:8080, [::1]:8080 or unix:/run/skillwell.sock"
+)]
+pub struct InvalidAddress;
+
+impl FromStr for Address {
+    type Err = InvalidAddress;
+
+    fn from_str(text: &str) -> Result<Self, InvalidAddress> {
+        match text.strip_prefix("unix:") {
+            Some("") => Err(InvalidAddress),
+            Some(path) => Ok(Self::Unix(path.into())),
+            None => text
+                .to_socket_addrs()
+                .ok()
+                .and_then(Iterator::min)
+                .map(Self::Tcp)
+                .ok_or(InvalidAddress),
+        }
+    }
+}
+
+impl Address {
+    /// Where a client on this machine reaches a server that listens here.
+    pub fn for_local_clients(mut self) -> Self {
+        match &mut self {
+            Self::Tcp(SocketAddr::V4(address)) if address.ip().is_unspecified() => {
+                address.set_ip(std::net::Ipv4Addr::LOCALHOST)
+            }
+            Self::Tcp(SocketAddr::V6(address)) if address.ip().is_unspecified() => {
+                address.set_ip(std::net::Ipv6Addr::LOCALHOST)
+            }
+            _ => {}
+        }
+        self
+    }
+
+    /// The host and port for a URL.
+    pub fn authority(&self) -> String {
+        match self.clone().for_local_clients() {
+            Self::Tcp(address) => address.to_string(),
+            Self::Unix(_) => "localhost".into(),
+        }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tcp(address) => address.fmt(f),
+            Self::Unix(path) => write!(f, "unix:{}", path.display()),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot listen on {address}: {cause}; stop what is using it, or choose another address")]
+pub struct ListenError {
+    address: Address,
+    cause: io::Error,
+}
+
+pub struct Listener {
+    socket: Either<TcpListener, UnixListener>,
+    /// With the port that the system chose, if it was asked to.
+    pub address: Address,
+}
+
+impl Listener {
+    pub fn bind(address: &Address) -> Result<Self, ListenError> {
+        let bound = match address {
+            Address::Tcp(address) => Self::bind_tcp(*address),
+            Address::Unix(path) => Self::bind_unix(path),
+        };
+        bound.map_err(|cause| ListenError { address: address.clone(), cause })
+    }
+
+    fn bind_tcp(address: SocketAddr) -> io::Result<Self> {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+        socket.set_reuseaddr(true)?;
+        // Accepted sockets inherit this.
+        socket.set_nodelay(true)?;
+        socket.bind(address)?;
+        let listener = socket.listen(BACKLOG)?;
+        Ok(Self { address: Address::Tcp(listener.local_addr()?), socket: Either::Left(listener) })
+    }
+
+    fn bind_unix(path: &Path) -> io::Result<Self> {
+        let is_socket =
+            fs::symlink_metadata(path).is_ok_and(|metadata| metadata.file_type().is_socket());
+        let refuses = |error: io::Error| error.kind() == io::ErrorKind::ConnectionRefused;
+        if is_socket && std::os::unix::net::UnixStream::connect(path).is_err_and(refuses) {
+            fs::remove_file(path)?;
+        }
+        let socket = UnixSocket::new_stream()?;
+        socket.bind(path)?;
+        // Before listening, so that nobody gets in under the default mode.
+        fs::set_permissions(path, fs::Permissions::from_mode(0o660))?;
+        Ok(Self {
+            address: Address::Unix(path.into()),
+            socket: Either::Right(socket.listen(BACKLOG)?),
+        })
+    }
+
+    pub(super) async fn accept(&self) -> io::Result<(Stream, Option<SocketAddr>)> {
+        match &self.socket {
+            Either::Left(tcp) => {
+                tcp.accept().await.map(|(stream, peer)| (Either::Left(stream), Some(peer)))
+            }
+            Either::Right(unix) => {
+                unix.accept().await.map(|(stream, _)| (Either::Right(stream), None))
+            }
+        }
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        if let Address::Unix(path) = &self.address {
+            let _ = fs::remove_file(path);
+        }
+    }
+}

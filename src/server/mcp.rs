@@ -1,0 +1,242 @@
+//! The Skills extension of the Model Context Protocol (SEP-2640), read-only, over the current site.
+
+use std::sync::Arc;
+
+use axum::Router;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use percent_encoding::percent_decode_str;
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        self, CacheScope, GetSkillRequestParams, GetSkillResult, Implementation,
+        ListResourcesResult, ListSkillsResult, PaginatedRequestParams, ReadResourceRequestParams,
+        ReadResourceResponse, ReadResourceResult, Resource, ResourceContents, ServerCapabilities,
+        ServerConfig, SkillFrontmatter, SkillResource, SkillResources,
+    },
+    service::RequestContext,
+    transport::streamable_http_server::{
+        StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
+    },
+};
+
+use crate::{
+    endpoint::CorsOrigin,
+    model::{SKILL_MD, limits::MCP_SKILL},
+    reload::Live,
+    site::{Site, media_type},
+    skill::{File, Skill},
+};
+
+const MOST_REQUEST_BYTES: usize = 64 << 10;
+/// A page ends with the skill that brings it to this many files, so no skill is split.
+const FILES_PER_PAGE: usize = 500;
+/// A proxy's authentication may guard the skills, so no cache may share them between users.
+const SCOPE: CacheScope = CacheScope::Private;
+
+/// `hosts` may be named in `Host`, besides loopback and the base URL's. This check is what keeps
+/// a website from reaching a local server by rebinding its own name.
+pub fn router(live: Arc<Live>, hosts: &[String], cors: &[CorsOrigin]) -> Router {
+    let base_url = live.site().options.base_url.clone();
+    let own_origin = base_url.as_ref().map(|url| url.origin());
+    let loopback = ["localhost", "127.0.0.1", "::1"].map(String::from);
+    let hosts = loopback
+        .into_iter()
+        .chain(base_url.map(|url| url.host().to_owned()))
+        .chain(hosts.iter().cloned());
+    let origins =
+        own_origin.as_deref().into_iter().chain(cors.iter().filter_map(CorsOrigin::exact));
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .with_max_request_body_bytes(MOST_REQUEST_BYTES)
+        .with_allowed_hosts(hosts);
+    let config = match cors.contains(&CorsOrigin::Any) {
+        true => config.disable_allowed_origins(),
+        false => {
+            config.with_allowed_origins(origins.filter_map(with_port)).enforce_origin_validation()
+        }
+    };
+    let handler = move || Ok(Skills(Arc::clone(&live)));
+    Router::new().fallback_service(StreamableHttpService::new(
+        handler,
+        Arc::new(NeverSessionManager::default()),
+        config,
+    ))
+}
+
+/// To the SDK, an origin without a port stands for every port.
+fn with_port(origin: &str) -> Option<String> {
+    let url = url::Url::parse(origin).ok()?;
+    Some(format!("{}://{}:{}", url.scheme(), url.host_str()?, url.port_or_known_default()?))
+}
+
+struct Skills(Arc<Live>);
+
+type Context = RequestContext<RoleServer>;
+
+impl ServerHandler for Skills {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_resources().enable_skills().build())
+            .with_server_info(Implementation::new(
+                env!("CARGO_PKG_NAME"),
+                env!("CARGO_PKG_VERSION"),
+            ))
+    }
+
+    async fn list_skills(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListSkillsResult, ErrorData> {
+        self.answer(|site| {
+            let (skills, next_cursor) = page(site, request)?;
+            let mut result = ListSkillsResult::with_all_items(
+                skills.into_iter().map(entry).collect::<Result<_, _>>()?,
+            );
+            result.next_cursor = next_cursor;
+            Ok(result.with_ttl_ms(time_to_live(site)).with_cache_scope(SCOPE))
+        })
+        .await
+    }
+
+    async fn get_skill(
+        &self,
+        request: GetSkillRequestParams,
+        _: Context,
+    ) -> Result<GetSkillResult, ErrorData> {
+        self.answer(move |site| {
+            let found = resolve(site, &request.uri).filter(|(_, file)| &*file.path == SKILL_MD);
+            let (skill, _) = found.ok_or_else(|| {
+                unknown("no skill has this URI; one looks like skill://NAME/SKILL.md")
+            })?;
+            Ok(GetSkillResult::new(entry(skill)?)
+                .with_ttl_ms(time_to_live(site))
+                .with_cache_scope(SCOPE))
+        })
+        .await
+    }
+
+    async fn list_resources(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        self.answer(|site| {
+            let (skills, next_cursor) = page(site, request)?;
+            let files = skills
+                .into_iter()
+                .flat_map(|skill| skill.files.iter().map(move |file| resource(skill, file)));
+            let mut result = ListResourcesResult::with_all_items(files.collect());
+            result.next_cursor = next_cursor;
+            Ok(result.with_ttl_ms(time_to_live(site)).with_cache_scope(SCOPE))
+        })
+        .await
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        self.answer(move |site| {
+            let (_, file) = resolve(site, &request.uri)
+                .ok_or_else(|| unknown("no file has this URI; one looks like skill://NAME/PATH"))?;
+            let media = media_type(&file.path, &file.bytes);
+            let contents = match str::from_utf8(&file.bytes) {
+                Ok(text) if media.is_text => ResourceContents::text(text, request.uri),
+                _ => ResourceContents::blob(BASE64_STANDARD.encode(&file.bytes), request.uri),
+            };
+            let result = ReadResourceResult::new(vec![contents.with_mime_type(media.essence)]);
+            Ok(result.with_ttl_ms(time_to_live(site)).with_cache_scope(SCOPE).into())
+        })
+        .await
+    }
+}
+
+impl Skills {
+    /// Parsing a page of front matter, or encoding a large file, is too slow for a request thread.
+    async fn answer<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Site) -> Result<T, ErrorData> + Send + 'static,
+    ) -> Result<T, ErrorData> {
+        let site = Arc::clone(&self.0.site());
+        let done = tokio::task::spawn_blocking(move || work(&site)).await;
+        done.map_err(|_| ErrorData::internal_error("the request was cut short", None))?
+    }
+}
+
+/// The extension asks servers not to offer a skill that a host need not accept.
+fn is_offered(skill: &Skill) -> bool {
+    MCP_SKILL.admits(skill.files.len(), skill.size())
+}
+
+/// The cursor is the last name of the page before, so any replica can carry on from it.
+fn page(
+    site: &Site,
+    request: Option<PaginatedRequestParams>,
+) -> Result<(Vec<&Skill>, Option<String>), ErrorData> {
+    let cursor = request.and_then(|request| request.cursor).map(|cursor| cursor.parse());
+    let after =
+        cursor.transpose().map_err(|_| unknown("this is not a cursor that the server gave"))?;
+    let start =
+        site.packages().partition_point(|package| Some(&package.skill.name) <= after.as_ref());
+    let (mut skills, mut files) = (Vec::<&Skill>::new(), 0);
+    for skill in site.packages()[start..]
+        .iter()
+        .map(|package| &*package.skill)
+        .filter(|skill| is_offered(skill))
+    {
+        if files >= FILES_PER_PAGE {
+            let cursor = skills.last().map(|last| last.name.to_string());
+            return Ok((skills, cursor));
+        }
+        files += skill.files.len();
+        skills.push(skill);
+    }
+    Ok((skills, None))
+}
+
+fn entry(skill: &Skill) -> Result<model::Skill, ErrorData> {
+    let document = skill
+        .document()
+        .ok_or_else(|| ErrorData::internal_error("a SKILL.md does not parse", None))?;
+    let mut front_matter = SkillFrontmatter::new(document.name, document.description);
+    front_matter.extra = document.front_matter;
+    front_matter.extra.retain(|key, _| !matches!(key.as_str(), "name" | "description"));
+    let describe = |file: &File| {
+        SkillResource::new(uri(skill, file), file.digest.to_string(), file.bytes.len() as u64)
+    };
+    let files = SkillResources::Files(skill.files.iter().map(describe).collect());
+    Ok(model::Skill::new(uri(skill, skill.skill_md()), front_matter, files))
+}
+
+fn resource(skill: &Skill, file: &File) -> Resource {
+    let resource = match &*file.path {
+        SKILL_MD => {
+            Resource::new(uri(skill, file), &*skill.name).with_description(&skill.description)
+        }
+        path => Resource::new(uri(skill, file), format!("{}/{path}", skill.name)),
+    };
+    resource
+        .with_mime_type(media_type(&file.path, &file.bytes).essence)
+        .with_size(file.bytes.len() as u64)
+}
+
+fn uri(skill: &Skill, file: &File) -> String {
+    format!("skill://{}/{}", skill.name, file.path.url_encoded())
+}
+
+fn resolve<'a>(site: &'a Site, uri: &str) -> Option<(&'a Skill, &'a File)> {
+    let (name, path) = uri.strip_prefix("skill://")?.split_once('/')?;
+    let skill = Some(&*site.package(name)?.skill).filter(|skill| is_offered(skill))?;
+    Some((skill, skill.file(&percent_decode_str(path).decode_utf8().ok()?)?))
+}
+
+fn time_to_live(site: &Site) -> u64 {
+    u64::from(site.options.max_age) * 1000
+}
+
+/// The extension gives whatever is unknown the code -32602.
+fn unknown(message: &'static str) -> ErrorData {
+    ErrorData::invalid_params(message, None)
+}

@@ -1,0 +1,54 @@
+//! The public address of a site.
+
+use std::{fmt, str::FromStr};
+
+use url::Url;
+
+/// An `http` or `https` origin, perhaps with a path. Displays without a trailing slash.
+#[derive(Clone, Debug)]
+pub struct BaseUrl(Url);
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "a base URL looks like https://example.com or https://example.com/docs, with no user, query or fragment"
+)]
+pub struct InvalidBaseUrl;
+
+impl BaseUrl {
+    /// Empty, or like `/docs`.
+    pub fn path(&self) -> &str {
+        self.0.path().trim_end_matches('/')
+    }
+
+    #[cfg(feature = "mcp")]
+    pub fn host(&self) -> &str {
+        self.0.host_str().unwrap_or_default()
+    }
+
+    pub fn origin(&self) -> String {
+        self.0.origin().ascii_serialization()
+    }
+}
+
+impl FromStr for BaseUrl {
+    type Err = InvalidBaseUrl;
+
+    fn from_str(text: &str) -> Result<Self, InvalidBaseUrl> {
+        let mut url = Url::parse(text).map_err(|_| InvalidBaseUrl)?;
+        let has_extras = !url.username().is_empty()
+            || url.password().or(url.query()).or(url.fragment()).is_some();
+        if has_extras || !matches!(url.scheme(), "http" | "https") {
+            return Err(InvalidBaseUrl);
+        }
+        // People paste the address of the index as readily as that of the site.
+        let path = url.path().split("/.well-known").next().unwrap_or_default().to_owned();
+        url.set_path(&path);
+        Ok(Self(url))
+    }
+}
+
+impl fmt::Display for BaseUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.as_str().trim_end_matches('/'))
+    }
+}

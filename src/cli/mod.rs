@@ -14,6 +14,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+use tokio::runtime::{Builder, Runtime};
 
 /// Publishes a folder of Agent Skills at /.well-known/agent-skills/
 #[derive(Parser)]
@@ -120,8 +121,10 @@ fn manual() -> Outcome {
     terminal::print_bytes(page.as_bytes()).map(|()| Verdict::Fine)
 }
 
-fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
-    // Blocking threads only compress and render, so more than a few for each core would gain nothing.
+fn runtime() -> std::io::Result<Runtime> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    tokio::runtime::Builder::new_multi_thread().max_blocking_threads(4 * cores).enable_all().build()
+    let mut builder =
+        if cores == 1 { Builder::new_current_thread() } else { Builder::new_multi_thread() };
+    // Blocking threads only compress and render, so more than a few for each core would gain nothing.
+    builder.max_blocking_threads(4 * cores).enable_all().build()
 }

@@ -46,15 +46,15 @@ impl Endpoint {
     }
 
     pub fn answer<B>(&self, request: Request<B>) -> Answer {
-        let (request, _body) = request.into_parts();
+        let (mut request, _body) = request.into_parts();
         let site = self.0.live.site();
-        match self.0.responder.respond(&site, &request, Effort::OnlyIfReady) {
+        match self.0.responder.respond(&site, &mut request, Effort::OnlyIfReady) {
             Ok(response) => Either::Left(ready(Ok(response))),
             Err(NotReady) => {
                 let (shared, site) = (Arc::clone(&self.0), Arc::<Site>::clone(&site));
                 Either::Right(Box::pin(async move {
                     let respond =
-                        move || shared.responder.respond(&site, &request, Effort::Full).ok();
+                        move || shared.responder.respond(&site, &mut request, Effort::Full).ok();
                     let response = tokio::task::spawn_blocking(respond).await.ok().flatten();
                     Ok(response.unwrap_or_else(|| plain(StatusCode::INTERNAL_SERVER_ERROR)))
                 }))

@@ -29,7 +29,7 @@ macro_rules! value {
 }
 
 pub struct Responder {
-    base_path: String,
+    base_path: Option<String>,
     /// Like the policy for hashed URLs, it has neither `public` nor `must-revalidate`: either would
     /// let a shared cache reuse what a proxy's authentication guarded (RFC 9111, 3.5).
     cache_policy: HeaderValue,
@@ -37,22 +37,32 @@ pub struct Responder {
 
 impl Responder {
     pub fn new(options: &SiteOptions) -> Self {
-        let base_path = options.base_url.as_ref().map_or("", |url| url.path()).to_owned();
+        let base_path = options
+            .base_url
+            .as_ref()
+            .map(|url| url.path().to_owned())
+            .filter(|path| !path.is_empty());
         Self { base_path, cache_policy: formatted(format!("max-age={}", options.max_age)) }
     }
 
     pub fn local_path<'a>(&self, path: &'a str) -> &'a str {
-        path.strip_prefix(&self.base_path).filter(|rest| rest.starts_with('/')).unwrap_or(path)
+        let below = self.base_path.as_ref().and_then(|base| path.strip_prefix(base));
+        below.filter(|rest| rest.starts_with('/')).unwrap_or(path)
     }
 
+    /// Only a response uses up `request`: after [`NotReady`] it can be asked again.
     pub fn respond(
         &self,
         site: &Site,
-        request: &Parts,
+        request: &mut Parts,
         effort: Effort,
     ) -> Result<Response, NotReady> {
-        let Ok(path) = percent_decode_str(self.local_path(request.uri.path())).decode_utf8() else {
-            return Ok(plain(StatusCode::NOT_FOUND));
+        let path = self.local_path(request.uri.path());
+        // No file has a name that is not UTF-8, and none is at the empty path.
+        let path = if path.contains('%') {
+            percent_decode_str(path).decode_utf8().unwrap_or_default()
+        } else {
+            path.into()
         };
         let is_front_page = path.strip_prefix(PREFIX) == Some("/");
         let lookup = match is_front_page && !negotiate::wants_html(&request.headers) {
@@ -76,7 +86,12 @@ impl Responder {
         Ok(if request.method == Method::HEAD { without_body(response) } else { response })
     }
 
-    fn represent(&self, hit: &Hit, request: &Parts, effort: Effort) -> Result<Response, NotReady> {
+    fn represent(
+        &self,
+        hit: &Hit,
+        request: &mut Parts,
+        effort: Effort,
+    ) -> Result<Response, NotReady> {
         let Hit { resource, is_hashed } = hit;
         // 14.2: only GET has ranges. A client could not decode a part of a compressed stream.
         let range = request.headers.get(RANGE).filter(|_| request.method == Method::GET);
@@ -84,8 +99,15 @@ impl Responder {
         let chosen = resource
             .encoded(negotiates.then(|| negotiate::coding(&request.headers)).flatten(), effort)?;
 
+        let length = chosen.bytes.len();
+        let range = range.filter(|_| validators::allows_range(&request.headers, &chosen.etag));
+        let portion = range.map_or(Portion::Whole, |range| portion(range.as_bytes(), length));
+        let verdict = validators::verdict(&request.headers, &chosen.etag);
+
+        // hyper passes a response's map on to the next request, so this way nobody allocates one.
+        let mut headers = std::mem::take(&mut request.headers);
+        headers.clear();
         // 15.4.5: a 304 repeats these, and only these.
-        let mut headers = HeaderMap::with_capacity(12);
         headers.insert(ETAG, chosen.etag.clone());
         headers.insert(
             CACHE_CONTROL,
@@ -98,7 +120,7 @@ impl Responder {
         if resource.is_compressible {
             headers.insert(VARY, value!("Accept-Encoding"));
         }
-        match validators::verdict(&request.headers, &chosen.etag) {
+        match verdict {
             Some(StatusCode::NOT_MODIFIED) => return Ok(empty(StatusCode::NOT_MODIFIED, headers)),
             Some(failure) => return Ok(plain(failure)),
             None => {}
@@ -114,11 +136,7 @@ impl Responder {
         if let Some(coding) = chosen.coding {
             headers.insert(CONTENT_ENCODING, HeaderValue::from_static(coding.name()));
         }
-        let length = chosen.bytes.len();
-        let range = range.filter(|_| validators::allows_range(&request.headers, &chosen.etag));
-        let (status, bytes) = match range
-            .map_or(Portion::Whole, |range| portion(range.as_bytes(), length))
-        {
+        let (status, bytes) = match portion {
             Portion::Whole => (StatusCode::OK, chosen.bytes.clone()),
             // 15.3.7.1.
             Portion::Part(part) => {

@@ -20,9 +20,9 @@ pub fn json(diagnostics: &[Diagnostic], skills: Vec<Value>) -> String {
         })
     };
     let report = json!({ "diagnostics": diagnostics.iter().map(describe).collect::<Vec<_>>(), "skills": skills });
-    // JSON must escape only the ASCII controls, but a terminal obeys others too.
+    // JSON must escape only the ASCII controls, but a terminal obeys others, and a CI runner `##[`.
     let escape = |found: &Captures| {
         found[0].encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>()
     };
-    UNSEEN.replace_all(&report.to_string(), escape).into_owned() + "\n"
+    UNSEEN.replace_all(&report.to_string(), escape).replace("##[", r"#\u0023[") + "\n"
 }

@@ -9,6 +9,8 @@ use crate::{
     model::text::printable,
 };
 
+const MOST_NAMED: usize = 25;
+
 /// The gravest come last, where they are seen. Unless `all` are asked for, repeats are folded.
 pub fn text(diagnostics: &[Diagnostic], all: bool) -> String {
     let mut by_code: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -34,13 +36,9 @@ pub fn text(diagnostics: &[Diagnostic], all: bool) -> String {
             folded.len(),
             severity.name()
         );
-        // Each error costs somebody a skill, so none goes unnamed.
-        for error in folded.iter().filter(|_| severity == Severity::Error) {
-            let _ = writeln!(
-                report,
-                "  at {}",
-                printable(&format!("{}: {}", error.location(), error.message))
-            );
+        // Each error costs somebody a skill, so more of them are named.
+        for error in folded.iter().filter(|_| severity == Severity::Error).take(MOST_NAMED) {
+            let _ = writeln!(report, "  at {}", printable(&error.location()));
         }
         report.push('\n');
     }

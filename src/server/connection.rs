@@ -1,6 +1,8 @@
 //! One connection, from its handshake to its close.
 
-use std::{convert::Infallible, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
+use std::{
+    cell::RefCell, convert::Infallible, net::SocketAddr, pin::pin, sync::Arc, time::Duration,
+};
 
 use axum::response::Response;
 use futures_util::TryFutureExt;
@@ -15,7 +17,7 @@ use hyper_util::{
     server::graceful::GracefulConnection,
 };
 use tokio::{sync::watch, time::timeout};
-use tower::{Service, ServiceExt};
+use tower::Service;
 
 use super::{
     listener::Stream,
@@ -28,8 +30,9 @@ const MOST_HEAD_BYTES: u32 = 32 << 10;
 /// How long a connection that timed out gets to say goodbye, which HTTP/2 does in two steps.
 const FAREWELL: Duration = Duration::from_secs(1);
 
+/// A service that is always ready, so that it can be called without a clone for each request.
 pub trait Handler:
-    Service<Request<Incoming>, Response = Response, Error = Infallible, Future: Send>
+    Service<Request<Incoming>, Response = Response, Error = Infallible, Future: Send + 'static>
     + Clone
     + Send
     + Sync
@@ -38,7 +41,7 @@ pub trait Handler:
 }
 
 impl<S> Handler for S where
-    S: Service<Request<Incoming>, Response = Response, Error = Infallible, Future: Send>
+    S: Service<Request<Incoming>, Response = Response, Error = Infallible, Future: Send + 'static>
         + Clone
         + Send
         + Sync
@@ -74,11 +77,17 @@ impl<H: Handler> Connections<H> {
         mut stopping: watch::Receiver<()>,
     ) {
         let watchdog = Arc::new(Watchdog::default());
-        let service = service_fn(|request: Request<Incoming>| {
-            watchdog.saw_request();
-            let record = self.observer.begin(&request, peer);
-            let answer = self.handler.clone().oneshot(request);
-            answer.inspect_ok(|response| record.into_iter().for_each(|record| record.end(response)))
+        let handler = RefCell::new(self.handler.clone());
+        let service = service_fn({
+            let watchdog = &watchdog;
+            move |request: Request<Incoming>| {
+                watchdog.saw_request();
+                let record = self.observer.begin(&request, peer);
+                let answer = handler.borrow_mut().call(request);
+                answer.inspect_ok(|response| {
+                    record.into_iter().for_each(|record| record.end(response))
+                })
+            }
         });
         let Some(tls) = &self.tls else {
             let connection = self.http1.serve_connection(watched(stream, &watchdog), service);

@@ -1,4 +1,4 @@
-//! The server's route table. It is a `match`, because a router would add a tenth to each request.
+//! The server's route table. It is a `match`, so that the common request passes through no router.
 
 use std::{
     convert::Infallible,
@@ -9,7 +9,7 @@ use std::{
 
 use axum::Router;
 use futures_util::future::Either;
-use http::{Method, Request, StatusCode};
+use http::{Method, Request, StatusCode, Version, header::HOST};
 use hyper::body::Incoming;
 use tower::{Service, ServiceExt};
 
@@ -41,6 +41,9 @@ impl Service<Request<Incoming>> for Routes {
     fn call(&mut self, request: Request<Incoming>) -> Answer {
         let Table { endpoint, mcp } = &*self.0;
         let now = |response| Either::Left(ready(Ok(response)));
+        if !names_one_host(&request) {
+            return now(endpoint::plain(StatusCode::BAD_REQUEST));
+        }
         match (endpoint.local_path(request.uri().path()), request.method(), mcp) {
             ("/healthz", &Method::GET, _) => now(endpoint::plain(StatusCode::OK)),
             ("/healthz", &Method::HEAD, _) => {
@@ -50,5 +53,19 @@ impl Service<Request<Incoming>> for Routes {
             ("/mcp", _, Some(mcp)) => Either::Right(Box::pin(mcp.clone().oneshot(request))),
             _ => endpoint.answer(request),
         }
+    }
+}
+
+/// RFC 9112, 3.2, which hyper leaves to its users. Nothing else here reads `Host`, MCP aside.
+fn names_one_host<B>(request: &Request<B>) -> bool {
+    let mut hosts = request.headers().get_all(HOST).iter();
+    let is_allowed = |byte: &u8| {
+        byte.is_ascii_graphic()
+            && !matches!(byte, b'/' | b'?' | b'#' | b'@' | b'\\' | b'"' | b'<' | b'>')
+    };
+    match (hosts.next(), hosts.next()) {
+        (Some(host), None) => host.as_bytes().iter().all(is_allowed),
+        (None, _) => request.version() != Version::HTTP_11,
+        _ => false,
     }
 }

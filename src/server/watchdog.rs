@@ -6,7 +6,7 @@ use std::{
     io::{self, IoSlice},
     pin::Pin,
     sync::atomic::{AtomicU64, Ordering::Relaxed},
-    task::{Context, Poll, ready},
+    task::{Context, Poll},
     time::Duration,
 };
 
@@ -28,6 +28,11 @@ pub struct Watchdog {
 impl Watchdog {
     pub fn saw_request(&self) {
         self.progress.fetch_add(ENOUGH, Relaxed);
+    }
+
+    fn saw_written(&self, bytes: usize) -> usize {
+        self.progress.fetch_add(bytes as u64, Relaxed);
+        bytes
     }
 
     /// Resolves once the connection has made no progress for `timeout`.
@@ -62,11 +67,13 @@ impl<S: AsyncRead + Unpin> AsyncRead for Watched<S> {
 
 impl<S: AsyncWrite + Unpin> AsyncWrite for Watched<S> {
     fn poll_write(
-        self: Pin<&mut Self>,
+        mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
         buf: &[u8],
     ) -> Poll<io::Result<usize>> {
-        self.poll_write_vectored(cx, &[IoSlice::new(buf)])
+        Pin::new(&mut self.stream)
+            .poll_write(cx, buf)
+            .map_ok(|written| self.watchdog.saw_written(written))
     }
 
     fn poll_write_vectored(
@@ -74,9 +81,13 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Watched<S> {
         cx: &mut Context<'_>,
         bufs: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        let written = ready!(Pin::new(&mut self.stream).poll_write_vectored(cx, bufs))?;
-        self.watchdog.progress.fetch_add(written as u64, Relaxed);
-        Poll::Ready(Ok(written))
+        match bufs {
+            // `send` takes a shorter way through the kernel than `writev`.
+            [only] => self.poll_write(cx, only),
+            _ => Pin::new(&mut self.stream)
+                .poll_write_vectored(cx, bufs)
+                .map_ok(|written| self.watchdog.saw_written(written)),
+        }
     }
 
     fn is_write_vectored(&self) -> bool {

@@ -72,7 +72,15 @@ fn is_placeholder(random: &[u8]) -> bool {
     let mut symbols: Vec<_> = random.iter().take(256).collect();
     symbols.sort_unstable();
     symbols.dedup();
-    symbols.len() < 8 || GIVEAWAYS.iter().any(|word| start.contains(word))
+    // `A1B2C3` and the like.
+    let counting = start
+        .as_bytes()
+        .windows(3)
+        .filter(|three| three[1..].contains(&three[0].wrapping_add(1)))
+        .count();
+    symbols.len() < 8
+        || counting > start.len() / 2
+        || GIVEAWAYS.iter().any(|word| start.contains(word))
 }
 
 #[cfg(test)]
@@ -131,6 +139,7 @@ mod tests {
             format!("ghp_{}", "1234567890abcdefghijklmnopqrstuvwxyz"),
             format!("ghp_{}", random(12)),
             "AKIAIOSFODNN7EXAMPLE".into(),
+            ["AIza", "SyB2C3D4E5F6G7H8I9J0K1L2M3N4O5P6Q7R"].concat(),
             format!("{}AIza{}+", random(20), random(35)),
         ] {
             assert!(find(text.as_bytes()).is_none(), "{text}");

@@ -1,0 +1,175 @@
+"""Start-up, reloading, and each command, on one folder of skills, with every core."""
+
+import itertools
+import json
+import shutil
+import threading
+import time
+from pathlib import Path
+
+from harness import (
+    INDEX,
+    PREFIX,
+    SKILLWELL,
+    TOOLS,
+    Server,
+    heading,
+    interleave,
+    milliseconds,
+    number,
+    output,
+    report,
+    serve,
+)
+
+BLUME = ["node", "--no-warnings", str(Path(__file__).with_name("blume.mjs"))]
+MCP_HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+
+
+class Bench:
+    def __init__(self, root: Path, rounds: int, scratch: Path) -> None:
+        self.root, self.rounds, self.scratch = root, rounds, scratch
+        self.skills = json.loads(output(SKILLWELL, "check", root, "--format", "json"))["skills"]
+        self.peaks: list[float] = []
+
+    def start_up(self) -> float:
+        began = time.perf_counter()
+        with serve(self.root) as server:
+            index = server.get(INDEX)
+            elapsed = (time.perf_counter() - began) * 1000
+            assert len(json.loads(index)["skills"]) == len(self.skills)
+            self.peaks.append(server.megabytes("VmHWM"))
+        return elapsed
+
+    def scanning(self) -> None:
+        count, archive_bytes = map(int, output(*BLUME, self.root).split())
+        trials = {
+            "start": self.start_up,
+            "check": lambda: milliseconds(lambda: output(SKILLWELL, "check", self.root)),
+            "Blume": lambda: milliseconds(lambda: output(*BLUME, self.root)),
+        }
+        samples = interleave(self.rounds, trials)
+        # Blume reads only flat folders, so it may have had much less to do.
+        blume = {"Blume": samples["Blume"]} if count >= 0.95 * len(self.skills) else {}
+        report("Start to first index", "ms", {"skillwell": samples["start"]} | blume)
+        report("`check`", "ms", {"skillwell": samples["check"]} | blume)
+        allowed = 1.6 * sum(skill["bytes"] for skill in self.skills) / 1e6 + 20
+        report("Peak memory", "MB", {"ours": self.peaks, "1.6 × source + 20": [allowed] * self.rounds})
+        if count == len(self.skills) and archive_bytes:
+            with serve(self.root) as server:
+                urls = [e["url"] for e in json.loads(server.get(INDEX))["skills"] if e["type"] == "archive"]
+                ours = sum(len(server.get(f"{PREFIX}/{url}")) for url in urls)
+            report("All archives", "KB", {"ours": [ours / 1000], "Blume": [archive_bytes / 1000]})
+
+    def building(self) -> None:
+        numbers = itertools.count()
+        out = self.scratch / "out"
+
+        def fresh() -> float:
+            # Deleting an earlier output now would slow what is timed next.
+            if out.exists():
+                out.rename(self.scratch / f"out-{next(numbers)}")
+            return build()
+
+        def build() -> float:
+            output("sync")
+            return milliseconds(lambda: output(SKILLWELL, "build", self.root, "--out", out))
+
+        def start_and_copy() -> float:
+            output("sync")
+            copy = self.scratch / f"out-{next(numbers)}"
+            return self.start_up() + milliseconds(lambda: output("cp", "-r", out, copy))
+
+        samples = interleave(self.rounds, {"build": fresh, "again": build, "start-up + `cp -r`": start_and_copy})
+        again = samples.pop("again")
+        report("`build`", "ms", samples)
+        report("`build` with nothing changed", "ms", {"skillwell": again})
+        for folder in self.scratch.glob("out*"):
+            shutil.rmtree(folder)
+
+    def clients(self, server: Server) -> None:
+        def verify() -> None:
+            assert f"Verified {len(self.skills)} of" in output(SKILLWELL, "verify", server.origin)
+
+        def list_with_npm() -> str:
+            cli = TOOLS / "node_modules/skills/bin/cli.mjs"
+            home = f"HOME={self.scratch}"
+            return output("env", home, "node", cli, "add", server.origin, "--list", cwd=self.scratch)
+
+        trials = {"verify": lambda: milliseconds(verify)}
+        # It asks for every artifact at once, and passes over those that fail.
+        if len(self.skills) <= 5_000 and self.skills[-1]["name"] in list_with_npm():
+            trials["`skills add --list`"] = lambda: milliseconds(list_with_npm)
+        report("`verify`", "ms", interleave(self.rounds, trials))
+        uri = f"skill://{self.skills[0]['name']}"
+        assert output(SKILLWELL, "get", server.origin, uri).startswith("---")
+        get = {"get": lambda: milliseconds(lambda: output(SKILLWELL, "get", server.origin, uri))}
+        report("`get`", "ms", interleave(self.rounds, get))
+        call = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "skills/list"})
+        assert "skills" in json.loads(server.request("/mcp", MCP_HEADERS, call)[1])["result"]
+        page = {"list": lambda: milliseconds(lambda: server.request("/mcp", MCP_HEADERS, call))}
+        report("A page of MCP `skills/list`", "ms", interleave(self.rounds, page))
+
+    def reloading(self, server: Server) -> None:
+        skill = self.skills[len(self.skills) // 2]
+        file, url = Path(skill["path"], "SKILL.md"), f"{PREFIX}/{skill['name']}/SKILL.md"
+        original = file.read_bytes()
+
+        def edit() -> float:
+            mark = str(time.time_ns()).encode()
+            began = time.perf_counter()
+            file.write_bytes(original + mark)
+            while not server.get(url).endswith(mark):
+                assert time.perf_counter() - began < 30, "the edit was never served"
+                time.sleep(0.002)
+            elapsed = (time.perf_counter() - began) * 1000
+            time.sleep(0.1)
+            return elapsed
+
+        def p99(editing: bool) -> float:
+            done = threading.Event()
+
+            def keep_editing() -> None:
+                while editing and not done.wait(0.2):
+                    file.write_bytes(original + str(time.time_ns()).encode())
+
+            editor = threading.Thread(target=keep_editing)
+            editor.start()
+            text = output("wrk", "-t1", "-c16", "-d2s", "--latency", server.origin + url)
+            done.set()
+            editor.join()
+            return number(r"99%\s+([\d.]+)", text) * (1 if "us" in text.split("99%")[1][:12] else 1000)
+
+        report("An edit is served", "ms", interleave(3 * self.rounds, {"skillwell": edit}))
+        pages = {
+            "The catalogue, first use": f"{PREFIX}/",
+            "A skill's page, first use": f"{PREFIX}/{skill['name']}/",
+        }
+        for work, path in pages.items():
+            times = []
+            for _ in range(self.rounds):
+                edit()
+                began = time.perf_counter()
+                server.get(path)
+                times.append((time.perf_counter() - began) * 1000)
+            report(work, "ms", {"skillwell": times})
+        trials = {"editing": lambda: p99(True), "with no edits": lambda: p99(False)}
+        report("p99 latency, 5 edits a second", "µs", interleave(self.rounds, trials))
+        file.write_bytes(original)
+
+
+def run(title: str, root: Path, rounds: int, scratch: Path, idle: bool = False) -> None:
+    bench = Bench(root, rounds, scratch)
+    files = sum(len(skill["files"]) for skill in bench.skills)
+    megabytes = sum(skill["bytes"] for skill in bench.skills) / 1e6
+    heading(f"{title}: {len(bench.skills):,} skills, {files:,} files, {megabytes:,.1f} MB")
+    bench.scanning()
+    with serve(root, "--mcp") as server:
+        bench.clients(server)
+        bench.reloading(server)
+        if idle:
+            # One full poll falls in any 30 seconds.
+            before = server.cpu_seconds()
+            time.sleep(30)
+            report("Idle", "‰ of a core", {"ours": [(server.cpu_seconds() - before) / 30 * 1000]})
+    bench.building()

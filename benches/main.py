@@ -1,0 +1,45 @@
+"""Measures skillwell beside its rivals on loopback, and prints Markdown tables."""
+
+import argparse
+import shutil
+import tempfile
+from pathlib import Path
+
+import commands
+import serving
+import soak
+from corpus import Generator
+
+GROUPS = ["serving", "commands", "scale", "soak"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, help="skills to copy and use in place of 3,000 generated ones")
+    parser.add_argument("--only", choices=GROUPS, action="append", help="run just this group")
+    parser.add_argument("--rounds", type=int, default=5, help="samples for each figure")
+    parser.add_argument("--seed", type=int, default=1, help="for the generated skills")
+    arguments = parser.parse_args()
+    groups, rounds = arguments.only or GROUPS, arguments.rounds
+    with tempfile.TemporaryDirectory(prefix="skillwell-bench-") as folder:
+        scratch, generator = Path(folder), Generator(arguments.seed)
+        # h2o drops its privileges.
+        scratch.chmod(0o755)
+        small = generator.fixed_sizes(scratch / "small")
+        if arguments.folder:
+            large = shutil.copytree(arguments.folder, scratch / "large", symlinks=True)
+        else:
+            large = generator.catalogue(scratch / "large", 3_000)
+        if "serving" in groups:
+            serving.run(small, large, rounds, scratch)
+        if "commands" in groups:
+            commands.run("Given" if arguments.folder else "Generated", large, rounds, scratch, idle=True)
+        if "scale" in groups:
+            commands.run("Small", generator.catalogue(scratch / "three", 3), rounds, scratch)
+            commands.run("Wide", generator.wide(scratch / "wide"), rounds, scratch)
+            commands.run("Huge", generator.catalogue(scratch / "huge", 30_000), min(rounds, 2), scratch)
+        if "soak" in groups:
+            soak.run(large)
+
+
+main()

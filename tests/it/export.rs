@@ -1,0 +1,168 @@
+//! `build`.
+
+use std::os::unix::fs::MetadataExt;
+
+use serde_json::Value;
+
+use crate::support::*;
+
+const OUT: &str = "out/.well-known/agent-skills";
+const RECORD: &str = "out/.well-known/.skillwell-export.json";
+
+fn build(tree: &Tree) -> Run {
+    tree.run("build --out out")
+}
+
+fn artifact(tree: &Tree) -> String {
+    let index: Value = serde_json::from_slice(&tree.read(&format!("{OUT}/index.json"))).unwrap();
+    format!("{OUT}/{}", index["skills"][0]["url"].as_str().unwrap())
+}
+
+fn contents(tree: &Tree, folder: &str) -> Vec<(String, Vec<u8>)> {
+    tree.files(folder).iter().map(|path| (path[folder.len()..].into(), tree.read(path))).collect()
+}
+
+#[test]
+fn every_file_is_what_the_server_sends() {
+    let tree = Tree::sample();
+    tree.write("skills/kit/index.html", "<p>The skill's own</p>");
+    build(&tree).expect(0, "Built 2 skills in out: 24 files written");
+    let server = tree.serve("");
+    for (path, bytes) in
+        contents(&tree, "out").into_iter().filter(|(path, _)| !RECORD.ends_with(path))
+    {
+        assert_eq!(server.get(&path).body, bytes, "{path}");
+    }
+    assert_eq!(tree.read(&format!("{OUT}/kit/index.html")), b"<p>The skill's own</p>");
+    assert!(server.get("index.html").text().contains("href=\"_/kit.html\""));
+}
+
+#[test]
+fn a_rebuild_writes_only_what_changed() {
+    let tree = Tree::sample();
+    let inode = |path: &str| tree.path(path).metadata().unwrap().ino();
+    build(&tree);
+    let before = [RECORD, &format!("{OUT}/solo/SKILL.md")].map(inode);
+    build(&tree).expect(0, ": 0 files written");
+    assert_eq!(inode(RECORD), before[0]);
+    build(tree.write("skills/kit/scripts/run.sh", "edited")).expect(0, "0 removed");
+    assert_eq!(inode(&format!("{OUT}/solo/SKILL.md")), before[1]);
+}
+
+#[test]
+fn a_replaced_artifact_stays_until_it_expires_or_a_file_is_withdrawn() {
+    let tree = Tree::sample();
+    let replace = |content| {
+        let old = artifact(&tree);
+        build(tree.write("skills/kit/scripts/run.sh", content)).expect(0, "");
+        assert!(tree.path(&old).exists());
+        old
+    };
+    build(&tree);
+    let first = replace("second");
+    let mut record: Value = serde_json::from_slice(&tree.read(RECORD)).unwrap();
+    record["artifacts"][first.strip_prefix("out/.well-known/").unwrap()]["until"] = 1.into();
+    tree.write(RECORD, record.to_string());
+    let second = replace("third");
+    assert!(!tree.path(first).exists());
+    build(tree.remove("skills/kit/assets"));
+    assert!(!tree.path(second).exists());
+    tree.run("build --out fresh");
+    assert_eq!(contents(&tree, "out"), contents(&tree, "fresh"));
+}
+
+#[test]
+fn a_file_can_become_a_folder_and_back() {
+    let tree = Tree::sample();
+    build(&tree);
+    for (remove, write) in [("scripts", "scripts"), ("scripts", "scripts/deep/run.sh")] {
+        build(
+            tree.remove(&format!("skills/kit/{remove}")).write(format!("skills/kit/{write}"), "x"),
+        )
+        .expect(0, "");
+        assert_eq!(tree.read(&format!("{OUT}/kit/{write}")), b"x");
+    }
+}
+
+#[test]
+fn what_it_did_not_write_is_never_touched() {
+    let tree = Tree::sample();
+    for theirs in ["index.json", "kit", "solo/SKILL.md/inner"] {
+        build(tree.write(format!("{OUT}/{theirs}"), "theirs")).expect(2, "did not write it");
+        assert_eq!(tree.files("out"), [format!("{OUT}/{theirs}")]);
+        tree.remove("out");
+    }
+    build(&tree);
+    let (added, edited) = (format!("{OUT}/kit/notes.txt"), format!("{OUT}/kit/SKILL.md"));
+    build(tree.write(&added, "theirs").write(&edited, "theirs")).expect(2, "did not write it");
+    build(tree.remove("skills/kit")).expect(1, "has been edited");
+    assert_eq!(tree.files(&format!("{OUT}/kit")), [edited, added]);
+}
+
+#[test]
+fn nothing_is_written_through_a_link() {
+    for link in
+        ["out/.well-known", OUT, &format!("{OUT}/kit/scripts"), &format!("{OUT}/index.json")]
+    {
+        let tree = Tree::sample();
+        tree.write("victim/file", "x").link(link, tree.path("victim").to_str().unwrap());
+        build(&tree).expect(2, link);
+        assert_eq!(tree.files("victim"), ["victim/file"]);
+    }
+}
+
+#[test]
+fn an_output_that_overlaps_the_skills_is_refused() {
+    let tree = Tree::sample();
+    tree.skill("site/.well-known/agent-skills/a");
+    let before = contents(&tree, ".");
+    for arguments in [
+        "--out skills/kit/dist",
+        "skills/kit --out skills/kit",
+        "site/.well-known/agent-skills --out site/x/..",
+    ] {
+        tree.run(&format!("build {arguments}")).expect(2, "overlap");
+    }
+    assert_eq!(contents(&tree, "."), before);
+    tree.run("build skills --out .").expect(0, "2 skills");
+}
+
+#[test]
+fn errors_and_emptiness_need_a_say_so() {
+    let tree = Tree::sample();
+    tree.write("skills/empty/SKILL.md", "")
+        .run("build --out out --strict")
+        .expect(1, "wrote nothing");
+    assert!(!tree.path("out").exists());
+    build(&tree).expect(1, "Built 2 skills in out, withholding 1");
+    build(tree.remove("skills").write("skills/README", "")).expect(2, "--allow-empty");
+    tree.run("build --out out --allow-empty").expect(0, "Built 0 skills");
+    assert!(!tree.path(format!("{OUT}/kit")).exists());
+}
+
+#[test]
+fn a_killed_run_leaves_the_old_index_whole_and_is_mended_by_the_next() {
+    let tree = Tree::sample();
+    build(&tree);
+    let before = artifact(&tree);
+    tree.skill("skills/large").write("skills/large/data", noise(200_000));
+    // The kernel kills it in the middle of its first large write.
+    Run::of(&mut tree.command("ulimit -f 100; ulimit -c 0", "build --out out")).expect(-1, "");
+    assert!(artifact(&tree) == before && tree.path(before).exists());
+    build(tree.remove("skills/large")).expect(0, "");
+    tree.run("build --out fresh");
+    assert_eq!(contents(&tree, "out"), contents(&tree, "fresh"));
+}
+
+#[test]
+fn a_record_of_version_1_is_understood() {
+    let tree = Tree::sample();
+    let record = r#"{"version": 1, "unfinished": false,
+        "files": {"skills/old/SKILL.md": ["DIGEST"], "agent-skills/kit.00.tar.gz": ["DIGEST"]},
+        "artifacts": {"agent-skills/kit.00.tar.gz": {"skill": "kit", "files": ["SKILL.md"], "until": 99999999999}}}"#;
+    tree.write("out/.well-known/skills/old/SKILL.md", "x")
+        .write(format!("{OUT}/kit.00.tar.gz"), "x");
+    build(tree.write(RECORD, record.replace("DIGEST", &digest("x")))).expect(0, "1 removed");
+    assert!(tree.path(format!("{OUT}/kit.00.tar.gz")).exists());
+    build(tree.write(RECORD, "{")).expect(2, "record of the last build");
+}

@@ -1,0 +1,24 @@
+//! Tests of the program from outside, one module for each behaviour, in one binary.
+
+#![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
+
+mod archives;
+mod check;
+mod cli;
+mod connections;
+mod export;
+mod finding;
+mod get;
+mod http;
+mod legacy;
+mod library;
+mod limits;
+#[cfg(feature = "mcp")]
+mod mcp;
+mod observing;
+mod pages;
+mod privacy;
+mod reload;
+mod support;
+mod tls;
+mod verify;

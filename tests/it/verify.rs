@@ -1,0 +1,271 @@
+//! `verify`, against a site with each fault in turn.
+
+use std::io::Write;
+
+use axum::extract::Request;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// Each entry is a path, with `-> target` for a link. The library would refuse the unsafe ones.
+fn tar_gz(entries: &[&str]) -> Vec<u8> {
+    let mut tar = tar::Builder::new(Vec::new());
+    for entry in entries {
+        let (mut header, (path, target)) =
+            (tar::Header::new_ustar(), entry.split_once(" -> ").unwrap_or((entry, "")));
+        let content = if target.is_empty() { skill_md("a") } else { String::new() };
+        header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
+        header.set_link_name_literal(target).unwrap();
+        header.set_entry_type(if target.is_empty() {
+            tar::EntryType::Regular
+        } else {
+            tar::EntryType::Symlink
+        });
+        header.set_size(content.len() as u64);
+        header.set_cksum();
+        tar.append(&header, content.as_bytes()).unwrap();
+    }
+    gzip(&tar.into_inner().unwrap())
+}
+
+/// A site with one skill, `a`, which is sound until a test changes it.
+pub struct Site {
+    pub index: Value,
+    pub artifact: Answer,
+}
+
+impl Site {
+    fn of(kind: &str, content_type: &str, bytes: Vec<u8>) -> Self {
+        let entry = json!({"name": "a", "type": kind, "description": DESCRIPTION, "url": "a/file", "digest": digest(&bytes)});
+        Self {
+            index: json!({"$schema": SCHEMA, "skills": [entry]}),
+            artifact: Answer::ok(content_type, bytes),
+        }
+    }
+
+    pub fn lone(text: &str) -> Self {
+        Self::of("skill-md", "text/markdown", text.into())
+    }
+
+    fn archive(entries: &[&str]) -> Self {
+        Self::of("archive", "application/gzip", tar_gz(entries))
+    }
+
+    pub fn listing(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.index["skills"][0][key] = value.into();
+        self
+    }
+
+    /// `host` stands between the files and the client, and may change any answer.
+    pub fn behind(self, host: impl Fn(&Request, Answer) -> Answer + Send + Sync + 'static) -> Fake {
+        Fake::start(move |request| {
+            let answer = match request.uri().path().strip_prefix(P) {
+                Some("/index.json") => Answer::ok("application/json", self.index.to_string()),
+                Some("/a/file") => self.artifact.clone(),
+                _ => Answer::status(404),
+            };
+            host(request, answer)
+        })
+    }
+
+    pub fn start(self) -> Fake {
+        self.behind(|_, answer| answer)
+    }
+}
+
+#[track_caller]
+fn finds(site: Fake, expected: &[&str], words: &str) {
+    let run = Tree::new().run(&format!("verify {} --format json", site.origin));
+    assert!(run.out.contains(words), "{}{}", run.out, run.err);
+    let report = run.report();
+    let found = report
+        .diagnostics()
+        .iter()
+        .map(|it| format!("{} {}", it["severity"].as_str().unwrap(), it["code"].as_str().unwrap()));
+    assert_eq!(found.collect::<Vec<_>>(), expected);
+}
+
+fn sound() -> Site {
+    Site::lone(&skill_md("a"))
+}
+
+fn is_artifact(request: &Request) -> bool {
+    request.uri().path().ends_with("/file")
+}
+
+#[test]
+fn a_sound_site_passes() {
+    finds(sound().start(), &[], "\"name\":\"a\"");
+    finds(Site::archive(&["SKILL.md", "x/y.md"]).start(), &[], "archive");
+}
+
+#[test]
+fn stale_digests_and_converted_line_endings() {
+    finds(sound().listing("digest", digest("old")).start(), &["error digest-mismatch"], "stale");
+    let crlf = digest(skill_md("a").replace('\n', "\r\n"));
+    finds(sound().listing("digest", crlf).start(), &["error digest-mismatch"], "line endings");
+}
+
+#[test]
+fn archives_that_a_proxy_encodes() {
+    let proxy = |again: bool| {
+        Site::archive(&["SKILL.md"]).behind(move |request, answer| {
+            match is_artifact(request) && request.headers().contains_key("accept-encoding") {
+                true if again => {
+                    Answer { body: gzip(&answer.body), ..answer }.with("content-encoding", "gzip")
+                }
+                true => answer.with("content-encoding", "gzip"),
+                false => answer,
+            }
+        })
+    };
+    finds(proxy(true), &["warning compressed-twice"], "gzip_types");
+    finds(proxy(false), &["error wrong-encoding"], "unzip it before they hash it");
+}
+
+#[test]
+fn a_single_page_site() {
+    let page = || Answer::ok("text/html", "<!doctype html>");
+    finds(sound().behind(move |_, _| page()), &["error html-fallback"], "single-page");
+    finds(
+        sound().behind(move |_, answer| if answer.status == 404 { page() } else { answer }),
+        &["error html-fallback"],
+        "no-such-skill",
+    );
+}
+
+#[test]
+fn a_host_that_hides_the_files() {
+    finds(sound().behind(|_, _| Answer::status(403)), &["error no-index"], "`^~`");
+    finds(sound().behind(|_, _| Answer::status(404)), &["error no-index"], "hidden folders");
+    let rule =
+        |request: &Request, answer| if is_artifact(request) { Answer::status(403) } else { answer };
+    finds(sound().behind(rule), &["error download-failed"], "`^~`");
+}
+
+#[test]
+fn indexes_that_are_not_0_2_0() {
+    let with_index = |index| Site { index, ..sound() }.start();
+    finds(
+        with_index(json!({"$schema": "https://other.example", "skills": []})),
+        &["error wrong-schema"],
+        "exactly",
+    );
+    finds(
+        with_index(json!({"skills": [{"name": "a", "files": ["SKILL.md"]}]})),
+        &["error wrong-schema"],
+        "0.1.0 index",
+    );
+    finds(with_index(json!({"$schema": SCHEMA})), &["error bad-index"], "`skills`");
+    finds(
+        sound().listing("digest", Value::Null).listing("sha256", "00").start(),
+        &["error bad-entry"],
+        "has `sha256`",
+    );
+    finds(
+        sound().listing("type", "markdown").start(),
+        &["error bad-entry"],
+        "no `type` called `markdown`",
+    );
+    finds(sound().listing("name", "A\x1b").start(), &["error bad-entry"], "lower-case");
+    finds(sound().listing("description", "x".repeat(1025)).start(), &["error bad-entry"], "1025");
+}
+
+#[test]
+fn archives_that_are_packed_wrongly() {
+    for (entries, expected, words) in [
+        (&["a/SKILL.md"][..], "error bad-archive", "wrapper folder `a`"),
+        (&["./SKILL.md"], "warning client-limit", "`./`"),
+        (&["SKILL.md", "../x"], "error bad-archive", "leaves its folder"),
+        (&["SKILL.md", "/x"], "error bad-archive", "leaves its folder"),
+        (&["SKILL.md", "x/y -> ../../z"], "error bad-archive", "leaves its folder"),
+        (&["SKILL.md", "x/y -> ../SKILL.md"], "warning client-limit", "links"),
+        (&["SKILL.md", "SKILL.md"], "error bad-archive", "two entries"),
+    ] {
+        finds(Site::archive(entries).start(), &[expected], words);
+    }
+}
+
+#[test]
+fn an_archive_that_unpacks_without_end() {
+    let mut header = tar::Header::new_ustar();
+    header.set_path("SKILL.md").unwrap();
+    header.set_size(1 << 32);
+    header.set_cksum();
+    let bomb = [gzip(header.as_bytes()), gzip(&vec![0; 1 << 20]).repeat(4096)].concat();
+    finds(
+        Site::of("archive", "application/gzip", bomb).start(),
+        &["error bad-archive"],
+        "more than 200 MiB",
+    );
+}
+
+#[test]
+fn skills_that_do_not_install_as_listed() {
+    finds(
+        Site::lone(&skill_md_with("a", "", "[More](references/x.md)")).start(),
+        &["warning missing-files"],
+        "references/x.md",
+    );
+    finds(
+        Site::lone(&skill_md_with("a", "x: y: z\n", "")).start(),
+        &["error not-installable"],
+        "not valid YAML",
+    );
+    finds(Site::lone(&skill_md("b")).start(), &["warning entry-disagrees"], "says `b`");
+    finds(
+        sound().listing("description", "Does one").start(),
+        &["warning entry-disagrees"],
+        "descriptions",
+    );
+}
+
+#[test]
+fn hosts_that_speak_http_badly() {
+    finds(
+        sound().behind(|_, answer| answer.with("cache-control", "max-age=600")),
+        &["warning cached-apart"],
+        "digest in the",
+    );
+    finds(
+        sound().behind(|_, answer| answer.with("content-type", "text/x-other")),
+        &["error wrong-content-type"; 2],
+        "text/x-other",
+    );
+    let no_head = |request: &Request, answer| {
+        if request.method() == "HEAD" { Answer::status(405) } else { answer }
+    };
+    finds(sound().behind(no_head), &["error head-fails"; 2], "405");
+    finds(
+        sound().behind(|_, answer| if answer.status == 404 { Answer::status(500) } else { answer }),
+        &["error not-404"],
+        "500",
+    );
+    let uncontrolled = |_: &Request, mut answer: Answer| {
+        answer.headers.retain(|(name, _)| *name != "cache-control");
+        answer
+    };
+    finds(
+        sound().behind(uncontrolled),
+        &["warning no-cache-control", "warning cached-apart"],
+        "guess",
+    );
+}
+
+#[test]
+fn against_demands_exactly_the_folder() {
+    let tree = Tree::sample();
+    let server = tree.serve("--no-reload");
+    let verify = || tree.run(&format!("verify {} --against skills", server.origin));
+    verify().expect(0, "Verified 2 of 2 skills: no problems");
+    tree.chmod("skills/kit/scripts/run.sh", 0o644).remove("skills/solo").skill("skills/added");
+    verify().expect(1, "in `scripts/run.sh`").expect(1, "lacks `added`").expect(1, "has `solo`");
+}

@@ -8,11 +8,14 @@ export PYTHONDONTWRITEBYTECODE=1
 mkdir -p "$SKILLWELL_TOOLS"
 
 need_debian() {
-  dpkg -s "$@" >/dev/null 2>&1 && return
-  local sudo=()
+  local missing=() sudo=() package
+  for package; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
   ((EUID == 0)) || sudo=(sudo)
   "${sudo[@]}" apt-get update -qq
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 need_npm() {

@@ -80,7 +80,9 @@ class Bench:
             copy = self.scratch / f"out-{next(numbers)}"
             return self.start_up() + milliseconds(lambda: output("cp", "-r", out, copy))
 
-        samples = interleave(self.rounds, {"build": fresh, "again": build, "start-up + `cp -r`": start_and_copy})
+        samples = interleave(
+            self.rounds, {"build": fresh, "again": build, "start-up + `cp -r`": start_and_copy}
+        )
         again = samples.pop("again")
         report("`build`", "ms", samples)
         report("`build` with nothing changed", "ms", {"skillwell": again})

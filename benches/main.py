@@ -15,7 +15,9 @@ GROUPS = ["serving", "commands", "scale", "soak"]
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benches/run", description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="skills to copy and use in place of 3,000 generated ones")
+    parser.add_argument(
+        "folder", nargs="?", type=Path, help="skills to copy and use in place of 3,000 generated ones"
+    )
     parser.add_argument("--only", choices=GROUPS, action="append", help="run just this group")
     parser.add_argument("--rounds", type=int, default=5, help="samples for each figure")
     parser.add_argument("--seed", type=int, default=1, help="for the generated skills")

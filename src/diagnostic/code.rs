@@ -95,6 +95,7 @@ codes! {
         MendedEncoding = "mended-encoding",
         MendedFence = "mended-fence",
         MendedQuotes = "mended-quotes",
+        MendedIndent = "mended-indent",
         MendedKey = "mended-key",
         MendedName = "mended-name",
         MendedDescription = "mended-description",

@@ -5,11 +5,13 @@ use std::{path::Path, sync::Arc};
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::hints::Hints;
+use crate::source::Progress;
 
 /// Events go to `hints` for as long as the watcher is kept.
 pub fn watch<'a>(
     roots: impl Iterator<Item = &'a Path>,
     hints: &Arc<Hints>,
+    progress: &Progress,
 ) -> notify::Result<RecommendedWatcher> {
     // Not opens, or each scan would set off the next.
     let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
@@ -20,7 +22,7 @@ pub fn watch<'a>(
     };
     let mut watcher = RecommendedWatcher::new(deliver, config)?;
     for root in roots {
-        watcher.watch(root, RecursiveMode::Recursive)?;
+        progress.waiting_for(root.into(), || watcher.watch(root, RecursiveMode::Recursive))?;
     }
     Ok(watcher)
 }

@@ -109,7 +109,11 @@ impl Worker {
         if self.roots.is_empty() || !self.roots.iter().zip(&roots).all(stayed) {
             // The old watches go first, since their number is limited.
             self.watcher = None;
-            let watcher = watch(roots.iter().flatten().map(|root| &*root.real), &self.hints);
+            let watcher = watch(
+                roots.iter().flatten().map(|root| &*root.real),
+                &self.hints,
+                &self.scanner.progress(),
+            );
             self.watcher = watcher.inspect_err(warn_of_polling).ok();
         }
         self.roots = roots;

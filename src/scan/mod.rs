@@ -70,30 +70,22 @@ pub struct Scanner {
     waivers: Waivers,
     totals: Totals,
     pub timeout: Duration,
-    progress: Arc<Progress>,
     /// From the last scan, by real path.
     known: HashMap<OsString, Candidate>,
 }
 
 impl Scanner {
     pub fn new(ScanOptions { roots, waivers, totals, timeout }: ScanOptions) -> Self {
-        Self {
-            source: Source::new(roots),
-            waivers,
-            totals,
-            timeout,
-            progress: Arc::default(),
-            known: HashMap::default(),
-        }
+        Self { source: Source::new(roots), waivers, totals, timeout, known: HashMap::default() }
     }
 
     pub fn progress(&self) -> Arc<Progress> {
-        Arc::clone(&self.progress)
+        Arc::clone(&self.source.progress)
     }
 
     /// Where each root leads now, or `None` for one that is gone.
     pub fn root_states(&self) -> Vec<Option<RootState>> {
-        self.source.states(&self.progress)
+        self.source.states()
     }
 
     /// Makes the next scan look again at `path`, which is absolute and free of links.
@@ -115,11 +107,11 @@ impl Scanner {
     ) -> Result<Scan, RootError> {
         let mut attempt = 1;
         loop {
-            let disk = self.source.open(&self.progress)?;
+            let disk = self.source.open()?;
             let Found { mut folders, mut diagnostics, unlisted, .. } = source::search(&disk)?;
             let (excess, error) = trim_to_totals(&mut folders, self.totals).unzip();
             diagnostics.extend(error);
-            self.progress.begin(folders.len());
+            self.source.progress.begin(folders.len());
             let load = |folder: SkillFolder| {
                 let known = self
                     .known
@@ -132,7 +124,7 @@ impl Scanner {
                     Some(known) => Arc::clone(&known.loaded),
                     None => Arc::new(skill::load(&disk, &folder, &self.waivers)),
                 };
-                self.progress.advance();
+                self.source.progress.advance();
                 Candidate { folder, loaded }
             };
             let candidates: Vec<_> = folders.into_par_iter().with_max_len(16).map(load).collect();

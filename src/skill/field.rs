@@ -8,8 +8,9 @@ use super::yaml::{self, Fault};
 use crate::model::text::pattern;
 
 /// Indentation, any list dash, and any key with its colon.
-static HEAD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"\A( *(- +)?)(?:["']?([A-Za-z0-9_][^:"'\r\n]*?)["']?[ \t]*:)?"#));
+static HEAD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"\A([ \t]*(- +)?)(?:["']?([A-Za-z0-9_][^:"'\r\n]*?)["']?[ \t]*:)?"#)
+});
 
 /// A key or a list item, and its value. Ranges are within the whole file.
 #[derive(Debug)]
@@ -113,12 +114,19 @@ impl<'a> Field<'a> {
             && first_hash(value).is_some_and(|at| !is_remark(&value[at..]))
     }
 
+    /// Whether the value is a block of text under `|` or `>`.
+    pub fn is_block(&self) -> bool {
+        let header = self.value_text().lines().next().unwrap_or_default();
+        matches!(
+            header.trim_end_matches(|c: char| "+- ".contains(c) || c.is_ascii_digit()),
+            "|" | ">"
+        )
+    }
+
     /// The value as a quoted string, or `None` if it is not plainly free text.
     pub fn quoted(&self) -> Option<String> {
         let value = self.value_text();
-        let mut lines = value.lines();
-        let is_block =
-            lines.next()?.trim_end_matches(|c: char| "+- ".contains(c) || c.is_ascii_digit());
+        let mut lines = value.lines().skip(1);
         let unbalanced = |open, close| {
             value.starts_with(open) && value.matches(open).count() > value.matches(close).count()
         };
@@ -126,11 +134,7 @@ impl<'a> Field<'a> {
         let swallows_keys = self.is_top("metadata")
             || (!self.is_top("description")
                 && lines.any(|line| Field::begun_by(line, 0, line).is_some()));
-        if matches!(is_block, "|" | ">")
-            || unbalanced('[', ']')
-            || unbalanced('{', '}')
-            || swallows_keys
-        {
+        if self.is_block() || unbalanced('[', ']') || unbalanced('{', '}') || swallows_keys {
             return None;
         }
         let (text, remark) = match value.chars().next()? {

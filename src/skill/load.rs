@@ -88,7 +88,7 @@ pub fn load(disk: &Disk, folder: &SkillFolder, waivers: &Waivers) -> Loaded {
 type Errors = Vec<Diagnostic>;
 
 struct Loader<'a> {
-    disk: &'a Disk<'a>,
+    disk: &'a Disk,
     folder: &'a SkillFolder,
     waivers: &'a Waivers,
     /// What a waiver calls this skill.

@@ -3,12 +3,14 @@
 //! Every mend is an edit: a span of the file as saved, and the text to publish in its place. The
 //! edited front matter is parsed again, so only what a client reads back is ever published.
 
-use std::{borrow::Cow, path::Path};
+use std::{borrow::Cow, path::Path, sync::LazyLock};
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::{
-    draft::Draft,
+    draft::{Draft, Edit},
+    field::Field,
     layout::Layout,
     markdown,
     yaml::{self, Mapping},
@@ -101,8 +103,27 @@ fn mend_syntax(draft: &mut Draft) -> Result<(), Diagnostic> {
     let has_anchors = words.any(|word| word.len() > 1 && word.starts_with('&'));
     let invalid = draft.fields().iter().filter(|field| field.is_invalid(has_anchors));
     let message = "published in quotes, since YAML cannot read this value without them";
-    let edits: Vec<_> = invalid.filter_map(|field| draft.quoting(field, message)).collect();
+    let mut edits: Vec<_> = invalid.filter_map(|field| draft.quoting(field, message)).collect();
+    edits.extend(untabbing(draft));
     draft.apply(edits)
+}
+
+/// Turns the tabs that indent lines into spaces, except within a value, where they may be text.
+fn untabbing(draft: &Draft) -> Vec<Edit> {
+    static TABBED: LazyLock<Regex> = LazyLock::new(|| text::pattern(r"(?m)^ *\t[ \t]*"));
+    let (yaml, fields) = (draft.yaml(), draft.fields());
+    let edits = TABBED.find_iter(&draft.text[yaml.clone()]).filter_map(|indent| {
+        let span = yaml.start + indent.start()..yaml.start + indent.end();
+        let field = fields.get(fields.partition_point(|field| field.value.end <= span.start));
+        let message = "published with spaces here, since YAML does not indent with tabs";
+        let is_blank = draft.text[span.end..].starts_with(['\r', '\n']);
+        let is_outside =
+            |field: &Field| span.end <= field.value.start || (is_blank && field.is_block());
+        field.is_none_or(is_outside).then(|| {
+            draft.edit(Code::MendedIndent, &span, indent.as_str().replace('\t', "  "), message)
+        })
+    });
+    edits.collect()
 }
 
 fn mend_key(draft: &mut Draft, key: &str) -> Result<(), Diagnostic> {

@@ -39,6 +39,13 @@ fn mends_front_matter_as_little_as_possible() {
         ("description: One\n  Use: two", "description: \"One\n  Use: two\""),
         ("description:\n  Use when: x", "description:\n  \"Use when: x\""),
         ("Description: D", "description: D"),
+        ("description: !important text", r#"description: "!important text""#),
+        (
+            "description: D\nmetadata:\n\ta: b: c\n\tn: 1",
+            "description: D\nmetadata:\n  a: \"b: c\"\n  n: 1",
+        ),
+        ("description: |\n  A\n\t\n  \tB", "description: |\n  A\n  \n  \tB"),
+        ("description: D\nlicense:\n\t", "description: D\nlicense:\n  "),
         ("description:", r#"description: "First words.""#),
         ("description: D\nhint: [a] [b]", "description: D\nhint: \"[a] [b]\""),
         (

@@ -1,11 +1,19 @@
 //! The one place that knows the YAML library.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::{Map, Value};
 use serde_saphyr::{Error, MergeKeyPolicy, NonFiniteFloatPolicy, Options, budget, options};
 
-use crate::model::limits::FRONT_MATTER_BYTES;
+use crate::model::{limits::FRONT_MATTER_BYTES, text::pattern};
 
 pub type Mapping = Map<String, Value>;
+
+/// Tabs that YAML allows, but that clients' parsers take for indentation: one that starts a blank
+/// line, and one before a tag or an anchor.
+static TROUBLESOME_TAB: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^\t[ \t\r]*$|^(?: *- +)?\t+[!&]"));
 
 #[derive(Debug)]
 pub struct YamlError {
@@ -25,6 +33,10 @@ pub enum Fault {
 
 /// Parses YAML 1.2 with the core schema, as the npm installer does. Nothing is an empty mapping.
 pub fn parse(text: &str) -> Result<Mapping, YamlError> {
+    if let Some(found) = text.contains('\t').then(|| TROUBLESOME_TAB.find(text)).flatten() {
+        let line = text[..found.end()].lines().count();
+        return Err(YamlError { kind: Fault::Syntax, message: "tabs cannot indent".into(), line });
+    }
     match serde_saphyr::from_str_with_options(text, strict_and_bounded()) {
         Ok(Value::Object(mapping)) => Ok(mapping),
         Ok(Value::Null) => Ok(Mapping::new()),
@@ -39,6 +51,7 @@ pub fn parse(text: &str) -> Result<Mapping, YamlError> {
 fn strict_and_bounded() -> Options {
     options! {
         strict_booleans: true,
+        reject_unsupported_tags: true,
         strict_indentation: true,
         block_scalar_indent_at_least_one: true,
         allow_numeric_underscores: false,

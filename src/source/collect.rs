@@ -105,7 +105,7 @@ pub(super) fn collect(disk: &Disk, mut place: Place, skill_md: &Node) -> SkillFo
 }
 
 struct Collector<'a> {
-    disk: &'a Disk<'a>,
+    disk: &'a Disk,
     skill_md: &'a Node,
     folder: SkillFolder,
     entries: usize,

@@ -53,14 +53,14 @@ impl ReadError {
 }
 
 /// The roots, held open for the length of one scan.
-pub struct Disk<'a> {
+pub struct Disk {
     pub(super) roots: Vec<OpenRoot>,
-    progress: &'a Progress,
+    progress: Arc<Progress>,
     changed: Mutex<Vec<PathBuf>>,
 }
 
-impl<'a> Disk<'a> {
-    pub(super) fn new(roots: Vec<OpenRoot>, progress: &'a Progress) -> Self {
+impl Disk {
+    pub(super) fn new(roots: Vec<OpenRoot>, progress: Arc<Progress>) -> Self {
         Self { roots, progress, changed: Mutex::default() }
     }
 
@@ -134,7 +134,8 @@ impl<'a> Disk<'a> {
         listing.skill_md = self.find_skill_md(&listing);
         listing.gitignore = self.ignore_file(&listing, ".gitignore")?;
         listing.skillignore = self.ignore_file(&listing, ".skillignore")?;
-        listing.checkout = listing.entry(".git").map(|_| Checkout::at(self.real_path(folder)));
+        listing.checkout =
+            listing.entry(".git").map(|_| Checkout::at(self.real_path(folder), &self.progress));
         Ok(listing)
     }
 
@@ -153,7 +154,7 @@ impl<'a> Disk<'a> {
         static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| {
             text::pattern(r"\A\s*---[ \t\r]*\n(?:(?:[^-\n].*|- .*)?\n)*?(?i-u:name|description):")
         });
-        let head = self.head(file, 4096);
+        let head = self.progress.waiting_for(self.shown_path(file), || self.head(file, 4096));
         head.is_ok_and(|head| FRONT_MATTER.is_match(&text::decode(&head).0))
     }
 
@@ -218,8 +219,7 @@ mod tests {
         fs::write(top.path().join("outside"), "secret").unwrap();
         fs::write(root.join(".env"), "secret").unwrap();
         fs::write(root.join("note.md"), "public").unwrap();
-        let progress = Progress::default();
-        let disk = Source::new(vec![root.clone()]).open(&progress).unwrap();
+        let disk = Source::new(vec![root.clone()]).open().unwrap();
         let listing = disk.list(&disk.roots[0].node).unwrap();
         interfere(&root.join("note.md"));
         disk.read(listing.entry("note.md").unwrap())

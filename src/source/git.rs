@@ -2,43 +2,49 @@
 
 use std::{
     fmt, fs,
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
 
 use gix_hash::Kind;
 
+use super::progress::Progress;
+
 /// A checkout. Its index is read only once an ignore rule matches something.
 pub struct Checkout {
     top: PathBuf,
     index: OnceLock<Option<gix_index::File>>,
+    progress: Arc<Progress>,
 }
 
 impl Checkout {
-    pub fn at(top: PathBuf) -> Arc<Self> {
-        Arc::new(Self { top, index: OnceLock::new() })
-    }
-
-    /// In a linked work tree or a submodule, `.git` is a file that says where the real one is.
-    pub fn index_path(&self) -> PathBuf {
-        let dot_git = self.top.join(".git");
-        let pointer = dot_git.is_file().then(|| fs::read_to_string(&dot_git).ok()).flatten();
-        let elsewhere = pointer.as_deref().and_then(|pointer| pointer.strip_prefix("gitdir:"));
-        elsewhere.map_or(dot_git, |path| self.top.join(path.trim())).join("index")
+    pub fn at(top: PathBuf, progress: &Arc<Progress>) -> Arc<Self> {
+        Arc::new(Self { top, index: OnceLock::new(), progress: Arc::clone(progress) })
     }
 
     /// Whether git tracks `path`, relative to the top, or anything below it. An index that cannot
     /// be read tracks nothing, which errs towards leaving files out.
     pub fn tracks(&self, path: &str) -> bool {
-        let index = self.index.get_or_init(|| {
-            let file = Some(self.index_path()).filter(|file| file.is_file())?;
-            let read = |hash| gix_index::File::at(&file, hash, false, Default::default()).ok();
-            read(Kind::Sha1).or_else(|| read(Kind::Sha256))
-        });
+        let read = || self.progress.waiting_for(self.top.join(".git"), || read_index(&self.top));
+        let index = self.index.get_or_init(read);
         index.as_ref().is_some_and(|index| {
             index.entry_range(path.into()).is_some() || index.path_is_directory(path.into())
         })
     }
+}
+
+/// In a linked work tree or a submodule, `.git` is a file that says where the real one is.
+pub fn index_path(top: &Path) -> PathBuf {
+    let dot_git = top.join(".git");
+    let pointer = dot_git.is_file().then(|| fs::read_to_string(&dot_git).ok()).flatten();
+    let elsewhere = pointer.as_deref().and_then(|pointer| pointer.strip_prefix("gitdir:"));
+    elsewhere.map_or(dot_git, |path| top.join(path.trim())).join("index")
+}
+
+fn read_index(top: &Path) -> Option<gix_index::File> {
+    let file = Some(index_path(top)).filter(|file| file.is_file())?;
+    let read = |hash| gix_index::File::at(&file, hash, false, Default::default()).ok();
+    read(Kind::Sha1).or_else(|| read(Kind::Sha256))
 }
 
 impl fmt::Debug for Checkout {

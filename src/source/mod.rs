@@ -14,7 +14,10 @@ mod root;
 mod rules;
 mod search;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 pub use collect::SkillFolder;
 pub use disk::Disk;
@@ -29,23 +32,24 @@ use root::Root;
 /// The roots, and what is known of the folders below them.
 pub struct Source {
     roots: Vec<Root>,
+    pub progress: Arc<Progress>,
 }
 
 impl Source {
     pub fn new(paths: Vec<PathBuf>) -> Self {
-        Self { roots: paths.into_iter().map(Root::new).collect() }
+        Self { roots: paths.into_iter().map(Root::new).collect(), progress: Arc::default() }
     }
 
     /// Opens the roots for one scan. Nothing stays open in between, so they can be unmounted.
-    pub fn open<'a>(&mut self, progress: &'a Progress) -> Result<Disk<'a>, RootError> {
+    pub fn open(&mut self) -> Result<Disk, RootError> {
         let roots = self.roots.iter_mut().enumerate();
-        let opened = roots.map(|(index, root)| root.open(index, progress));
-        Ok(Disk::new(opened.collect::<Result<_, _>>()?, progress))
+        let opened = roots.map(|(index, root)| root.open(index, &self.progress));
+        Ok(Disk::new(opened.collect::<Result<_, _>>()?, Arc::clone(&self.progress)))
     }
 
     /// Where each root leads now, or `None` for one that is gone.
-    pub fn states(&self, progress: &Progress) -> Vec<Option<RootState>> {
-        self.roots.iter().map(|root| root.state(progress).ok()).collect()
+    pub fn states(&self) -> Vec<Option<RootState>> {
+        self.roots.iter().map(|root| root.state(&self.progress).ok()).collect()
     }
 
     /// Makes the next search look again at `path`, which is absolute and free of links.

@@ -36,9 +36,9 @@ impl Progress {
     pub fn waiting_for<T>(&self, path: PathBuf, io: impl FnOnce() -> T) -> T {
         let last = self.waits.len() - 1;
         let slot = &self.waits[rayon::current_thread_index().map_or(last, |index| index.min(last))];
-        *lock(slot) = Some(Wait { path, since: Instant::now() });
+        let outer = lock(slot).replace(Wait { path, since: Instant::now() });
         let result = io();
-        *lock(slot) = None;
+        *lock(slot) = outer;
         result
     }
 

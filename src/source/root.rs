@@ -13,7 +13,7 @@ use cap_std::{
 };
 
 use super::{
-    git::Checkout,
+    git::{Checkout, index_path},
     ignore_file::IgnoreFile,
     node::{Node, Stamp},
     progress::Progress,
@@ -76,14 +76,14 @@ impl Root {
         Self { shown, known: None }
     }
 
-    pub fn state(&self, progress: &Progress) -> io::Result<RootState> {
+    pub fn state(&self, progress: &Arc<Progress>) -> io::Result<RootState> {
         progress.waiting_for(self.shown.clone(), || {
             let real = self.shown.canonicalize()?;
             let metadata = fs::metadata(&real)?;
             let born = metadata.created().ok();
             let identity = (stamp(metadata).identity, born);
             let folders = checkout_folders(&real);
-            let index = folders.first().map(|top| Checkout::at(top.into()).index_path());
+            let index = folders.first().map(|top| index_path(top));
             let above = folders.iter().filter(|folder| **folder != real);
             let git_files = above.map(|folder| folder.join(".gitignore")).chain(index);
             let git_files = git_files.map(|file| fs::metadata(file).ok().map(stamp)).collect();
@@ -91,13 +91,19 @@ impl Root {
         })
     }
 
-    pub fn open(&mut self, index: usize, progress: &Progress) -> Result<OpenRoot, RootError> {
+    pub fn open(&mut self, index: usize, progress: &Arc<Progress>) -> Result<OpenRoot, RootError> {
         let state = self.state(progress);
-        let opened = progress.waiting_for(self.shown.clone(), || self.open_at(index, state?));
+        let opened =
+            progress.waiting_for(self.shown.clone(), || self.open_at(index, state?, progress));
         opened.map_err(|cause| RootError { path: self.shown.clone(), cause })
     }
 
-    fn open_at(&mut self, index: usize, state: RootState) -> io::Result<OpenRoot> {
+    fn open_at(
+        &mut self,
+        index: usize,
+        state: RootState,
+        progress: &Arc<Progress>,
+    ) -> io::Result<OpenRoot> {
         let dir = Dir::open_ambient_dir(&state.real, ambient_authority())?;
         let replaced = self.known.as_ref().is_some_and(|known| !known.state.is_same_folder(&state));
         if replaced && dir.entries()?.next().is_none() {
@@ -109,7 +115,7 @@ impl Root {
             Some(tree) => tree,
             None => {
                 let node = Node::new(index, PathBuf::new(), &dir.dir_metadata()?);
-                (Arc::new(node), rules_from_above(&state.real)?)
+                (Arc::new(node), rules_from_above(&state.real, progress)?)
             }
         };
         let real = state.real.clone();
@@ -141,7 +147,7 @@ fn checkout_folders(root: &Path) -> Vec<&Path> {
     folders
 }
 
-fn rules_from_above(root: &Path) -> io::Result<Rules> {
+fn rules_from_above(root: &Path, progress: &Arc<Progress>) -> io::Result<Rules> {
     let mut rules = Rules::default();
     for (depth, folder) in checkout_folders(root).into_iter().enumerate() {
         let below = root.strip_prefix(folder).unwrap_or(root).to_string_lossy();
@@ -149,7 +155,7 @@ fn rules_from_above(root: &Path) -> io::Result<Rules> {
             break;
         }
         if depth == 0 {
-            rules.add_outer_checkout(Checkout::at(folder.into()), &below);
+            rules.add_outer_checkout(Checkout::at(folder.into(), progress), &below);
         }
         let path = folder.join(".gitignore");
         if path.is_file() {

@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import pytest
+from support import skill_md, write
+
+
+@pytest.fixture
+def skills(tmp_path: Path) -> Path:
+    """A lone SKILL.md, a tar.gz and a zip."""
+    files = {
+        "solo/SKILL.md": skill_md("solo", "A line that repeats.\r\n" * 100),
+        "kit/SKILL.md": skill_md(
+            "kit",
+            "See [the notes](references/notes.md) and [solo](../solo/SKILL.md).",
+            "Śledzenie przesyłek. 部署网站。",
+        ),
+        "kit/references/notes.md": "# Notatki\n",
+        "kit/references/opis usługi.md": "# Opis\n",
+        f"kit/references/{'deep/' * 22}note.md": "A path of over 100 bytes.\n",
+        "kit/scripts/run.sh": "#!/bin/sh\n",
+        "kit/assets/dot.png": b"\x89PNG\r\n\x1a\n\x00\xff\xfe",
+        "zipped/SKILL.md": skill_md("zipped"),
+        f"zipped/{'部' * 40}.md": "A name of over 100 bytes.\n",
+    }
+    root = write(tmp_path / "skills", files)
+    (root / "kit/scripts/run.sh").chmod(0o755)
+    return root

@@ -1,0 +1,146 @@
+"""Starts skillwell and nginx on loopback, and runs outside clients with telemetry and updates off."""
+
+import contextlib
+import http.client
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+SKILLWELL = os.environ["SKILLWELL"]
+TOOLS = Path(os.environ["SKILLWELL_TOOLS"])
+PROJECT = Path(__file__).parents[2]
+P = "/.well-known/agent-skills"
+
+Command = Sequence[str | Path]
+
+# What the snippets must hold their own against.
+BUSY_SITE = r"""
+    gzip on; gzip_types *; gzip_min_length 1; gzip_proxied any;
+    proxy_intercept_errors on; error_page 404 =200 /index.html;
+    location ~ /\. { deny all; }
+    location ~ \.md$ { deny all; }
+    location / { try_files $uri /index.html; }
+"""
+
+
+def skill_md(name: str, body: str = "Do it.\n", description: str = "Does one thing when asked to.") -> str:
+    return f"---\nname: {name}\ndescription: {description}\n---\n{body}"
+
+
+def write(root: Path, files: Mapping[str, str | bytes]) -> Path:
+    for path, content in files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_bytes(content.encode() if isinstance(content, str) else content)
+    return root
+
+
+def contents(folder: Path) -> dict[str, bytes]:
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def run(*command: str | Path, status: int = 0, cwd: Path | None = None, stdin: bytes = b"") -> str:
+    result = subprocess.run(command, capture_output=True, cwd=cwd, input=stdin, timeout=3000, check=False)
+    text = result.stdout.decode(errors="replace")
+    assert result.returncode == status, text[-3000:] + result.stderr.decode(errors="replace")[-3000:]
+    return text
+
+
+def eventually(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.02)
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def fetch(url: str, headers: Mapping[str, str] | None = None) -> tuple[http.client.HTTPResponse, bytes]:
+    parts = urlsplit(url)
+    with contextlib.closing(http.client.HTTPConnection(parts.netloc, timeout=30)) as connection:
+        connection.request("GET", parts.path, headers=headers or {})
+        response = connection.getresponse()
+        return response, response.read()
+
+
+@contextlib.contextmanager
+def listening(command: Command, port: int) -> Iterator[str]:
+    """Yields the origin of a server, and stops it with SIGTERM afterwards."""
+    process = subprocess.Popen(command)
+    try:
+        eventually(lambda: process.poll() is not None or is_listening(port))
+        assert process.poll() is None, command
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.terminate()
+        process.wait(30)
+
+
+def serve(root: Path, *flags: str, port: int = 0) -> contextlib.AbstractContextManager[str]:
+    port = port or free_port()
+    return listening([SKILLWELL, "serve", root, "--listen", f"127.0.0.1:{port}", *flags], port)
+
+
+def shipped(name: str) -> str:
+    return (PROJECT / "deploy/nginx" / name).read_text()
+
+
+def upstream(*origins: str) -> str:
+    """The shipped upstream block, with its `server` line once for each of `origins`."""
+    block = shipped("upstream.conf")
+    line = next(line for line in block.splitlines() if line.lstrip().startswith("server "))
+    addresses = [origin.removeprefix("http://") for origin in origins]
+    return block.replace(line, "\n".join(line.replace("127.0.0.1:8080", address) for address in addresses))
+
+
+@contextlib.contextmanager
+def nginx(server: str, http: str = "", root: Path | None = None) -> Iterator[str]:
+    port = free_port()
+    with tempfile.TemporaryDirectory() as scratch:
+        temporary = (
+            f"{kind}_temp_path {scratch}/{kind};"
+            for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        config = f"""
+            daemon off; master_process off; pid {scratch}/pid; error_log stderr crit; events {{}}
+            http {{
+                access_log off; {" ".join(temporary)}
+                {http}
+                server {{ listen 127.0.0.1:{port}; root {root or scratch};
+                    {server}
+                }}
+            }}"""
+        write(root or Path(scratch), {"index.html": "<!doctype html>The site"})
+        write(Path(scratch), {"nginx.conf": config})
+        with listening(["nginx", "-c", f"{scratch}/nginx.conf"], port) as origin:
+            yield origin
+
+
+def as_user(home: Path, *command: str | Path) -> str:
+    """Runs a client in an empty home, with nothing of our environment."""
+    home.mkdir(exist_ok=True)
+    quiet = ["DISABLE_TELEMETRY=1", "DO_NOT_TRACK=1", "npm_config_offline=true"]
+    return run("env", "-i", f"PATH={os.environ['PATH']}", f"HOME={home}", *quiet, *command, cwd=home)
+
+
+def npm_skills(home: Path, *arguments: str, package: str = "skills") -> str:
+    return as_user(home, "node", TOOLS / "node_modules" / package / "bin/cli.mjs", *arguments)
+
+
+def install(url: str, home: Path, package: str = "skills") -> Path:
+    """Installs every skill at `url` with npm `skills`, and returns the folder that they went to."""
+    npm_skills(home, "add", url, "-y", "--copy", "-a", "claude-code", package=package)
+    return home / ".claude/skills"

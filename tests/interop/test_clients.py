@@ -1,0 +1,153 @@
+"""Real clients install what is served."""
+
+import asyncio
+import hashlib
+import json
+import random
+import shutil
+from pathlib import Path
+
+from mcp import Client
+from mcp.extensions.skills.client import SkillsClientExtension
+from support import (
+    PROJECT,
+    SKILLWELL,
+    TOOLS,
+    P,
+    as_user,
+    contents,
+    eventually,
+    fetch,
+    install,
+    nginx,
+    npm_skills,
+    run,
+    serve,
+    shipped,
+    skill_md,
+    upstream,
+    write,
+)
+
+
+def test_npm_skills_installs_and_updates_with_0_1_0_blocked(skills: Path, tmp_path: Path) -> None:
+    only_current = "location /.well-known/agent-skills/ { proxy_pass http://skillwell; }"
+    with serve(skills) as origin, nginx(only_current, upstream(origin)) as site:
+        assert fetch(f"{site}/.well-known/skills/index.json")[0].status == 404
+        installed = install(site, tmp_path / "home")
+        assert contents(installed) == contents(skills)
+
+        write(skills, {"kit/references/notes.md": "Edited"})
+        eventually(lambda: fetch(f"{site}{P}/kit/references/notes.md")[1] == b"Edited")
+        npm_skills(tmp_path / "home", "update", "-y", "-p")
+        assert contents(installed / "kit") == contents(skills / "kit")
+
+
+def test_npm_skills_installs_one_skill_by_its_url(skills: Path, tmp_path: Path) -> None:
+    with serve(skills) as origin:
+        installed = install(f"{origin}{P}/kit", tmp_path / "home")
+    assert [path.name for path in installed.iterdir()] == ["kit"]
+
+
+def test_npm_skills_1_5_installs_from_0_1_0_despite_an_awkward_name(skills: Path, tmp_path: Path) -> None:
+    # That version reads every file as text.
+    shutil.rmtree(skills / "kit/assets")
+    expected = contents(skills)
+    with serve(write(skills, {"solo/v1..v2.md": "x"})) as origin:
+        assert contents(install(origin, tmp_path / "home", package="skills-1.5")) == expected
+
+
+def test_opencode_installs_and_refreshes(skills: Path, tmp_path: Path) -> None:
+    switches = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE")
+    quiet = ["OPENCODE_PURE=1", *(f"OPENCODE_DISABLE_{switch}=1" for switch in switches)]
+    with serve(skills) as origin:
+        config = json.dumps({"skills": {"urls": [f"{origin}/.well-known/skills/"]}})
+        home = write(tmp_path / "home", {"opencode.json": config})
+        for notes in ("First", "Second"):
+            write(skills, {"kit/references/notes.md": notes})
+            eventually(lambda notes=notes: fetch(f"{origin}{P}/kit/references/notes.md")[1] == notes.encode())
+            as_user(home, *quiet, TOOLS / "node_modules/opencode-linux-x64/bin/opencode", "debug", "skill")
+            assert contents(home / ".cache/opencode/skills").items() >= contents(skills).items()
+
+
+def test_the_official_mcp_client_reads_every_file_through_nginx(skills: Path) -> None:
+    async def read_everything(url: str) -> dict[str, str]:
+        async with Client(url, extensions=[SkillsClientExtension()]) as client:
+            extension, digests = client.extension(SkillsClientExtension), {}
+            for skill in (await extension.list_skills()).skills:
+                assert (await extension.get_skill(skill.uri)).skill == skill
+                name = skill.frontmatter["name"]
+                for path in contents(skills / name):
+                    # This checks the size, the digest and the front matter against the entry.
+                    file = await extension.read_file(skill, path)
+                    digests[f"{name}/{path}"] = hashlib.sha256(file.content).hexdigest()
+            assert len((await client.list_resources()).resources) == len(digests)
+            return digests
+
+    expected = {path: hashlib.sha256(data).hexdigest() for path, data in contents(skills).items()}
+    with serve(skills, "--mcp") as origin, nginx(shipped("mcp.conf"), upstream(origin)) as site:
+        assert asyncio.run(read_everything(f"{site}/mcp")) == expected
+
+
+def test_whatever_is_published_passes_the_installers_yaml_parser(tmp_path: Path) -> None:
+    rng = random.Random(5)
+    pieces = [
+        "word",
+        "Use when",
+        " ",
+        " ",
+        ": ",
+        " #",
+        "# ",
+        "12",
+        "0x1F",
+        "null",
+        "\n",
+        "\n  ",
+        "\n\t",
+        "ż😀",
+        *"\"'[]{}\\*&!|>-,%@`?:\t\x1b\xa0\x85",
+    ]
+
+    def text() -> str:
+        return "".join(rng.choices(pieces, k=rng.randrange(1, 6)))
+
+    for number in range(3000):
+        keys = [
+            f"name: {rng.choice([f's{number}', text()])}",
+            f"description: {text()}",
+            rng.choice(["x: ", "x:\n  y: ", "x:\n- ", "#"]) + text(),
+        ]
+        saved = "---\n" + "\n".join(rng.sample(keys, 3)) + "\n---\nThe first paragraph.\n"
+        write(tmp_path, {f"skills/s{number}/SKILL.md": saved.replace("\n", rng.choice(["\n", "\r\n"]))})
+    run(SKILLWELL, "build", "--out", "out", "--no-pages", cwd=tmp_path, status=1)
+    # The pattern and the parser are those of npm `skills`.
+    script = r"""
+        const [{ parse }, { readFileSync }, top] = [require("yaml"), require("fs"), process.argv[1]];
+        const { skills } = JSON.parse(readFileSync(`${top}/index.json`));
+        const misread = skills.flatMap(({ name, description, url }) => {
+          const yaml = /^---\r?\n([\s\S]*?)\r?\n---/.exec(readFileSync(`${top}/${url}`, "utf8"))[1];
+          try {
+            const read = parse(yaml, { logLevel: "error" });
+            return read.name === name && read.description.replace(/^\p{White_Space}+|\p{White_Space}+$/gu, "") === description ? [] : [yaml];
+          } catch { return [yaml]; }
+        });
+        console.log(JSON.stringify([skills.length, misread]));"""
+    published, misread = json.loads(
+        run("node", "--input-type=commonjs", "-e", script, f"{tmp_path}/out{P}", cwd=TOOLS)
+    )
+    assert misread == [] and published > 1000
+
+
+def test_verify_passes_a_site_made_by_blume(skills: Path, tmp_path: Path) -> None:
+    shutil.rmtree(skills / "zipped")
+    shutil.rmtree(skills / "kit/references/deep")
+    run(
+        "node",
+        "--no-warnings",
+        PROJECT / "benches/blume.mjs",
+        write(skills, {"a/SKILL.md": skill_md("a")}),
+        tmp_path / "out",
+    )
+    with nginx(shipped("static.conf"), root=tmp_path / "out") as site:
+        assert "Verified 3 of 3 skills: no problems" in run(SKILLWELL, "verify", site, "--against", skills)

@@ -1,0 +1,99 @@
+"""The Dockerfile, built and run with podman, and the other files in deploy/ under their validators."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+import yaml
+from support import PROJECT, SKILLWELL, eventually, free_port, is_listening, run
+
+LIMITS = ["--ulimit", "nofile=4096:4096", "--ulimit", "nproc=1024:1024"]
+PODMAN = ["podman", "--runtime", "runc"]
+RUN = [*PODMAN, "run", "--network", "host", "--no-healthcheck", *LIMITS]
+BUILDER = "localhost/skillwell-test-builder"
+IMAGE, SHELL_IMAGE = "localhost/skillwell-test", "localhost/skillwell-test:shell"
+
+
+@pytest.fixture(scope="module")
+def images() -> Iterator[None]:
+    """Debian with this machine's Rust stands in for the rust image, so no registry is needed."""
+    if subprocess.run(["podman", "image", "exists", BUILDER], check=False).returncode:
+        with tempfile.TemporaryDirectory() as root:
+            run(
+                "debootstrap",
+                "--variant=minbase",
+                "--include=gcc,libc6-dev,ca-certificates",
+                "bookworm",
+                root,
+            )
+            run(
+                "sh",
+                "-c",
+                f"tar -C {root} -c . | podman import --change 'ENV PATH=/rust/bin:/usr/sbin:/usr/bin:/sbin:/bin' - {BUILDER}",
+            )
+    run("cargo", "fetch", "--locked", cwd=PROJECT)
+    registry = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"), "registry")
+    with tempfile.NamedTemporaryFile("w") as offline:
+        print("net.offline = true", file=offline, flush=True)
+        mounts = [
+            f"{run('rustc', '--print', 'sysroot').strip()}:/rust:ro",
+            f"{registry}:/root/.cargo/registry",
+            f"{offline.name}:/root/.cargo/config.toml:ro",
+        ]
+        build = ["podman", "build", "--isolation", "chroot", "--format", "docker", "--layers", *LIMITS]
+        build += ["--build-arg", f"BUILDER={BUILDER}", *(f"--volume={mount}" for mount in mounts)]
+        run(*build, "--tag", IMAGE, PROJECT)
+        run(*build, "--tag", SHELL_IMAGE, "--target", "shell", PROJECT)
+    yield
+    run("podman", "rmi", IMAGE, SHELL_IMAGE)
+
+
+@pytest.mark.usefixtures("images")
+def test_the_image_is_small_and_serves_read_only_as_nobody_special(skills: Path) -> None:
+    image = json.loads(run("podman", "image", "inspect", IMAGE))[0]
+    assert image["Size"] <= 20_000_000 and image["Config"]["User"] == "65532:65532"
+    assert "SKILLWELL_LISTEN=0.0.0.0:8080" in image["Config"]["Env"]
+    port = free_port()
+    flags = ["--detach", "--read-only", "--cap-drop=ALL", f"--volume={skills}:/skills:ro"]
+    container = run(*RUN, *flags, f"--env=SKILLWELL_LISTEN=127.0.0.1:{port}", IMAGE).strip()
+    try:
+        eventually(lambda: is_listening(port))
+        assert run(*PODMAN, "exec", container, *image["Healthcheck"]["Test"][1:]) == "ok\n"
+        run(SKILLWELL, "verify", f"http://127.0.0.1:{port}", "--against", skills, "--strict")
+        # By name, and with the trust store loaded, in a static binary with no C library beside it.
+        run(*RUN, "--rm", IMAGE, "verify", f"http://localhost:{port}", "--allow-origin", "https://localhost")
+        run(*PODMAN, "stop", container)
+        assert run("podman", "inspect", "--format={{.State.ExitCode}}", container) == "0\n"
+    finally:
+        run(*PODMAN, "rm", "--force", container)
+
+
+@pytest.mark.usefixtures("images")
+def test_the_gitlab_script_runs_in_the_shell_image(skills: Path) -> None:
+    address = f"127.0.0.1:{free_port()}"
+    lines = yaml.safe_load((PROJECT / "deploy/ci/gitlab.yml").read_text())["skills"]["script"]
+    script = "\n".join(lines).replace("127.0.0.1:8080", address)
+    flags = [
+        "--rm",
+        f"--volume={skills}:/repo/skills:ro",
+        "--workdir=/repo",
+        f"--env=SKILLWELL_LISTEN={address}",
+    ]
+    assert "Verified 3 of 3" in run(*RUN, *flags, SHELL_IMAGE, "sh", "-ec", script)
+
+
+def test_each_recipe_passes_its_validator(tmp_path: Path) -> None:
+    deploy = PROJECT / "deploy"
+    assert "read_only: true" in run("docker-compose", "--file", deploy / "compose.yaml", "config")
+    run("check-jsonschema", "--builtin-schema", "vendor.github-workflows", deploy / "ci/github.yml")
+    run("check-jsonschema", "--builtin-schema", "vendor.gitlab-ci", deploy / "ci/gitlab.yml")
+    run("kubernetes-validate", "--strict", deploy / "kubernetes/skillwell.yaml")
+    unit = Path(shutil.copy(deploy / "systemd/skillwell.service", tmp_path))
+    unit.write_text(unit.read_text().replace("/usr/local/bin/skillwell", SKILLWELL))
+    assert run("sh", "-c", f"systemd-analyze verify {unit} 2>&1") == ""
+    run("systemd-analyze", "security", "--offline=true", "--threshold=15", unit)

@@ -133,9 +133,10 @@ fn render(page: &impl Template) -> Resource {
     Resource::page(html)
 }
 
-/// A rough count: four bytes to a token holds for English, and is not far off for Chinese.
+/// A rough count, to two figures, at four bytes to a token.
 fn tokens(text: &str) -> usize {
-    text.len().div_ceil(4)
+    let tokens = text.len().div_ceil(4);
+tokens.next_multiple_of(10_usize.pow(tokens.max(1).ilog10().saturating_sub(1)))
 }
 
 fn size(bytes: &[u8]) -> Size {

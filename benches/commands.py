@@ -21,6 +21,7 @@ from harness import (
     report,
     serve,
 )
+from playwright.sync_api import sync_playwright
 
 BLUME = ["node", "--no-warnings", str(Path(__file__).with_name("blume.mjs"))]
 MCP_HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
@@ -95,8 +96,10 @@ class Bench:
 
         def list_with_npm() -> str:
             cli = TOOLS / "node_modules/skills/bin/cli.mjs"
-            home = f"HOME={self.scratch}"
-            return output("env", home, "node", cli, "add", server.origin, "--list", cwd=self.scratch)
+            command = ["env", f"HOME={self.scratch}", "node", str(cli), "add", server.origin, "--list"]
+            # To a file, since it exits without waiting for a pipe to drain.
+            output("sh", "-c", '"$@" > listing', "sh", *command, cwd=self.scratch)
+            return (self.scratch / "listing").read_text()
 
         trials = {"verify": lambda: milliseconds(verify)}
         # It asks for every artifact at once, and passes over those that fail.
@@ -111,6 +114,29 @@ class Bench:
         assert "skills" in json.loads(server.request("/mcp", MCP_HEADERS, call)[1])["result"]
         page = {"list": lambda: milliseconds(lambda: server.request("/mcp", MCP_HEADERS, call))}
         report("A page of MCP `skills/list`", "ms", interleave(self.rounds, page))
+
+    def browsing(self, server: Server) -> None:
+        # Typing a word, then clearing it, each timed until the next frame is drawn.
+        search = """async () => {
+            const input = document.querySelector("input"), times = [];
+            for (const query of ["s", "sk", "ski", "e", "e a", ""]) {
+                const began = performance.now();
+                input.value = query;
+                input.dispatchEvent(new Event("input"));
+                await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+                times.push(performance.now() - began);
+            }
+            return Math.max(...times);
+        }"""
+        loads, searches = [], []
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            for _ in range(self.rounds):
+                loads.append(milliseconds(lambda: page.goto(server.origin)))
+                page.wait_for_timeout(500)
+                searches.append(page.evaluate(search))
+        report("The catalogue loads in Chromium", "ms", {"skillwell": loads})
+        report("Its search, slowest keystroke", "ms", {"skillwell": searches})
 
     def reloading(self, server: Server) -> None:
         skill = self.skills[len(self.skills) // 2]
@@ -168,6 +194,7 @@ def run(title: str, root: Path, rounds: int, scratch: Path, idle: bool = False) 
     bench.scanning()
     with serve(root, "--mcp") as server:
         bench.clients(server)
+        bench.browsing(server)
         bench.reloading(server)
         if idle:
             # One full poll falls in any 30 seconds.

@@ -119,7 +119,14 @@ class Bench:
 
     def tls(self, root: Path, web_root: Path) -> None:
         keys = self.scratch
-        pair = ["-out", keys / "cert.pem", "-keyout", keys / "key.pem", "-subj", "/CN=localhost"]
+        pair: list[str | Path] = [
+            "-out",
+            keys / "cert.pem",
+            "-keyout",
+            keys / "key.pem",
+            "-subj",
+            "/CN=localhost",
+        ]
         output("openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "group:P-256", *pair)
         flags: list[str | Path] = ["--tls-cert", keys / "cert.pem", "--tls-key", keys / "key.pem"]
         with (

@@ -1,6 +1,5 @@
 // @ts-check
 // Adds search and copying to pages that are whole without them.
-"use strict";
 
 const RESULTS_PER_STEP = 60;
 

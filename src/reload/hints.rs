@@ -12,6 +12,8 @@ use notify::{
     event::{AccessKind, ModifyKind},
 };
 
+use crate::source::is_ignore_file;
+
 /// A burst of changes is over once it pauses this long…
 const PAUSE: Duration = Duration::from_millis(10);
 /// …or has gone on this long, so that a steady stream starves nothing.
@@ -19,7 +21,7 @@ const LONGEST_BURST: Duration = Duration::from_millis(50);
 /// A file that is written but not closed counts as finished once it rests this long…
 const WRITER_PAUSE: Duration = Duration::from_secs(2);
 /// …or has been written to for this long, as a log is.
-const LONGEST_WRITE: Duration = Duration::from_secs(60);
+const LONGEST_WRITE: Duration = Duration::from_secs(30);
 /// With more paths than this, looking at everything is no slower.
 const MOST_PATHS: usize = 10_000;
 
@@ -87,11 +89,14 @@ impl Hints {
         }
         pending.burst = None;
         let mut batch = std::mem::take(&mut pending.batch);
-        let is_over = |_: &PathBuf, (first, latest): &mut (Instant, Instant)| {
-            latest.elapsed() >= WRITER_PAUSE || first.elapsed() >= LONGEST_WRITE
+        // Half an ignore file would publish what it hides, so no pause counts as its end.
+        let is_stale = |since: &Instant| since.elapsed() >= LONGEST_WRITE;
+        let is_over = |path: &PathBuf, (_, latest): &mut (Instant, Instant)| {
+            is_stale(latest) || (latest.elapsed() >= WRITER_PAUSE && !is_ignore_file(path))
         };
         batch.paths.extend(pending.writes.extract_if(is_over).map(|(path, _)| path));
-        batch.being_written = pending.writes.keys().cloned().collect();
+        let recent = pending.writes.iter().filter(|(_, (first, _))| !is_stale(first));
+        batch.being_written = recent.map(|(path, _)| path.clone()).collect();
         batch
     }
 

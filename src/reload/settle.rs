@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::skill::Skill;
+use crate::{scan::Scan, skill::Skill};
 
 const HOLD: Duration = Duration::from_millis(500);
 /// Paths that keep changing for this long no longer hold back the edits to other skills.
@@ -14,7 +14,10 @@ const PATIENCE: Duration = Duration::from_secs(2);
 type Skills = [Arc<Skill>];
 
 #[derive(Default)]
-pub struct Settle(Option<Waiting>);
+pub struct Settle {
+    waiting: Option<Waiting>,
+    has_warned: bool,
+}
 
 struct Waiting {
     skills: Vec<Arc<Skill>>,
@@ -32,36 +35,44 @@ pub enum Verdict {
 }
 
 impl Settle {
-    /// `found` is the result of a scan that ran from `began` to `ended`.
+    /// `scan` ran from `began` to `ended`.
     pub fn judge(
         &mut self,
         published: &Skills,
-        found: &Skills,
+        scan: &Scan,
         began: Instant,
         ended: Instant,
     ) -> Verdict {
-        let waiting = self.0.take();
+        let found = &scan.skills;
+        let waiting = self.waiting.take();
         let seen = waiting.as_ref().filter(|it| same_paths(&it.skills, found)).map(|it| it.seen);
         if same_paths(published, found) || seen.is_some_and(|seen| began >= seen + HOLD) {
+            self.has_warned = false;
             return Verdict::Publish;
         }
         let unsettled = waiting.map_or(ended, |waiting| waiting.unsettled);
-        self.0 = Some(Waiting { skills: found.to_vec(), seen: seen.unwrap_or(ended), unsettled });
+        self.waiting =
+            Some(Waiting { skills: found.to_vec(), seen: seen.unwrap_or(ended), unsettled });
         if ended < unsettled + PATIENCE {
             return Verdict::Wait;
+        }
+        if !std::mem::replace(&mut self.has_warned, true) {
+            tracing::warn!(
+                "files keep coming and going, so no new or deleted path is published until they stop"
+            );
         }
         let edited = |old: &Arc<Skill>| {
             let new = &found[found.binary_search_by(|skill| skill.name.cmp(&old.name)).ok()?];
             has_same_paths(old, new).then_some(new)
         };
-        Verdict::PublishEdits(
-            published.iter().map(|old| Arc::clone(edited(old).unwrap_or(old))).collect(),
-        )
+        // Marking a skill `internal` is an edit too.
+        let kept = published.iter().filter(|old| !scan.internal.contains(&old.folder));
+        Verdict::PublishEdits(kept.map(|old| Arc::clone(edited(old).unwrap_or(old))).collect())
     }
 
     /// When to scan again, to confirm what is waiting.
     pub fn due(&self) -> Option<Instant> {
-        self.0.as_ref().map(|waiting| waiting.seen + HOLD)
+        self.waiting.as_ref().map(|waiting| waiting.seen + HOLD)
     }
 }
 

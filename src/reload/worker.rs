@@ -18,7 +18,7 @@ use crate::{
     model::text::{self, printable},
     scan::{Scan, Scanner},
     skill::Skill,
-    source::RootState,
+    source::{RootState, is_ignore_file},
 };
 
 /// The most that a poll waits when there are no file events to rely on.
@@ -60,15 +60,18 @@ impl Worker {
     }
 
     pub fn run(mut self, live: &Weak<Live>) {
-        let mut deadline = Instant::now();
+        let (mut deadline, mut is_due) = (Instant::now(), false);
         loop {
             let batch = self.hints.take(deadline);
             let Some(live) = live.upgrade() else { return };
-            if self.should_scan(&batch) {
-                self.reload(&live, &batch);
+            is_due |= self.should_scan(&batch);
+            deadline = Instant::now() + TICK;
+            if !batch.being_written.iter().any(|path| is_ignore_file(path)) {
+                if std::mem::take(&mut is_due) {
+                    self.reload(&live, &batch);
+                }
+                deadline = self.settle.due().map_or(deadline, |due| due.min(deadline));
             }
-            let tick = Instant::now() + TICK;
-            deadline = self.settle.due().map_or(tick, |due| due.min(tick));
         }
     }
 
@@ -130,7 +133,7 @@ impl Worker {
             tracing::info!("the roots can be read again");
         }
         live.status.scanned(&scan);
-        match self.settle.judge(&self.published, &scan.skills, began, Instant::now()) {
+        match self.settle.judge(&self.published, &scan, began, Instant::now()) {
             Verdict::Publish => {
                 self.publish(live, scan.skills);
                 self.journal.record(scan.diagnostics);

@@ -19,7 +19,7 @@ use crate::{
     diagnostic::{Code, Diagnostic, Severity, Waivers},
     model::limits::{Size, Totals},
     skill::{self, Fix, Loaded, Outcome, Skill},
-    source::{self, Found, Progress, RootError, RootState, SkillFolder, Source},
+    source::{self, Found, Node, Progress, RootError, RootState, SkillFolder, Source},
 };
 
 /// How often a scan starts over when files change under it, before it reports them.
@@ -45,6 +45,8 @@ pub struct Scan {
     pub diagnostics: Vec<Diagnostic>,
     /// How many skills an error keeps from being published as they are on disk.
     pub withheld: usize,
+    /// The folders of the skills that are marked `internal`.
+    pub internal: Vec<PathBuf>,
     pub fixes: Vec<Fix>,
 }
 
@@ -113,16 +115,13 @@ impl Scanner {
             diagnostics.extend(error);
             self.source.progress.begin(folders.len());
             let load = |folder: SkillFolder| {
-                let known = self
-                    .known
-                    .get(folder.real.as_os_str())
-                    .filter(|known| known.still_holds_for(&folder));
-                let loaded = match known {
-                    _ if being_written.iter().any(|path| folder.holds(path)) => {
-                        Arc::new(Loaded::unfinished())
+                let is_open = |node: &Node| being_written.iter().any(|path| disk.is_at(node, path));
+                let is_unfinished = folder.files.iter().any(|(_, node)| is_open(node));
+                let loaded = match self.known.get(folder.real.as_os_str()) {
+                    Some(known) if !is_unfinished && known.still_holds_for(&folder) => {
+                        Arc::clone(&known.loaded)
                     }
-                    Some(known) => Arc::clone(&known.loaded),
-                    None => Arc::new(skill::load(&disk, &folder, &self.waivers)),
+                    _ => Arc::new(skill::load(&disk, &folder, &self.waivers, is_unfinished)),
                 };
                 self.source.progress.advance();
                 Candidate { folder, loaded }

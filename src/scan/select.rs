@@ -29,17 +29,16 @@ pub(super) fn select(
     let mut contenders = Vec::new();
     for candidate in candidates {
         scan.fixes.extend(candidate.loaded.fix.clone());
-        let stand_in = |private: &[String]| {
-            let skill = *last_good.get(&candidate.folder.shown)?;
-            skill.paths().all(|path| candidate.offers(path, private)).then_some(skill)
-        };
         let skill = match &candidate.loaded.outcome {
             Outcome::Ready(skill) => Some(skill),
-            Outcome::Internal => None,
-            Outcome::Unfinished => stand_in(&[]),
-            Outcome::Broken { private } => {
-                scan.withheld += 1;
-                stand_in(private)
+            Outcome::Internal => {
+                scan.internal.push(candidate.folder.shown.clone());
+                None
+            }
+            outcome @ (Outcome::Unfinished | Outcome::Broken) => {
+                scan.withheld += usize::from(matches!(outcome, Outcome::Broken));
+                let stand_in = last_good.get(&candidate.folder.shown).copied();
+                stand_in.filter(|skill| skill.paths().all(|path| candidate.offers(path)))
             }
         };
         contenders.extend(skill.map(|skill| Contender { skill, candidate }));
@@ -92,9 +91,10 @@ impl Candidate {
     }
 
     /// Whether the author still offers `path`, as far as can be told.
-    fn offers(&self, path: &RelativePath, private: &[String]) -> bool {
+    fn offers(&self, path: &RelativePath) -> bool {
         let lies_in = |folders: &[String]| folders.iter().any(|folder| path.is_within(folder));
-        !lies_in(private) && (self.folder.file(path).is_some() || lies_in(&self.folder.unlisted))
+        !lies_in(&self.loaded.private)
+            && (self.folder.file(path).is_some() || lies_in(&self.folder.unlisted))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Replaced artifacts, kept a while for clients that still hold the index that named them.
 
 use std::{
+    path::PathBuf,
     sync::Arc,
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -65,6 +66,8 @@ struct Entry {
     path: Arc<str>,
     artifact: Arc<Resource>,
     terms: Retirement,
+    /// A skill from another folder is another skill, even if it takes over the name.
+    folder: PathBuf,
 }
 
 #[derive(Default)]
@@ -87,6 +90,7 @@ impl Retired {
                 path: package.artifact_path.as_str().into(),
                 artifact: Arc::clone(&package.artifact),
                 terms,
+                folder: package.skill.folder.clone(),
             })
         });
         let current_bytes: usize =
@@ -96,6 +100,9 @@ impl Retired {
             .chain(self.entries.iter().cloned())
             .filter(|entry| {
                 !is_current(&entry.terms.skill, &entry.path) && entry.terms.allows(next, now)
+            })
+            .filter(|entry| {
+                next.package(&entry.terms.skill).is_some_and(|it| it.skill.folder == entry.folder)
             })
             .take_while(|entry| {
                 // The one that crosses the bound stays, so that even the largest artifact is kept.

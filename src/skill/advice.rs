@@ -24,6 +24,7 @@ use crate::{
 
 /// Of one kind, for one skill: more would teach nothing, and each costs a pass over the text.
 const MOST_REPEATS: usize = 20;
+const MOST_LEFT_OUT: usize = 500;
 const MOST_LINES: usize = 500;
 const SHORTEST_DESCRIPTION: usize = 20;
 
@@ -68,6 +69,7 @@ impl Adviser<'_> {
             self.folder
                 .left_out
                 .iter()
+                .take(MOST_LEFT_OUT)
                 .filter_map(|(path, reason)| self.left_out(path, *reason))
                 .take(MOST_REPEATS),
         );
@@ -163,9 +165,11 @@ impl Adviser<'_> {
         const COMMONPLACE: [&str; 5] =
             [".git", ".gitignore", ".skillignore", "node_modules", "__pycache__"];
         let help = format!("to publish it, add `!{path}` to the skill's .skillignore");
-        if let Some(span) =
-            mention(&self.mended.saved, path).filter(|_| !COMMONPLACE.contains(&path))
-        {
+        // A skill often names a file without its folder, but a bare word would be found in any prose.
+        let file_name = path.rsplit('/').next().filter(|name| name.contains('.'));
+        let mut names =
+            [path].into_iter().chain(file_name).filter(|name| !COMMONPLACE.contains(name));
+        if let Some(span) = names.find_map(|name| mention(&self.mended.saved, name)) {
             let message = format!("`{path}` is not published, because {}", reason.explain());
             return Some(self.at(span, Code::LeftOutFile, &message, &help));
         }

@@ -8,9 +8,8 @@ use super::yaml::{self, Fault};
 use crate::model::text::pattern;
 
 /// Indentation, any list dash, and any key with its colon.
-static HEAD: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"\A([ \t]*(- +)?)(?:["']?([A-Za-z0-9_][^:"'\r\n]*?)["']?[ \t]*:)?"#)
-});
+static HEAD: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"\A([ \t]*(- +)?)(?:["']?([\w$<][^:"'\r\n]*?)["']?[ \t]*:)?"#));
 
 /// A key or a list item, and its value. Ranges are within the whole file.
 #[derive(Debug)]
@@ -33,7 +32,7 @@ pub fn fields(text: &str, yaml: Range<usize>) -> Vec<Field<'_>> {
     for line in text[yaml].split_inclusive('\n') {
         let content = line.trim_ascii_end();
         let begun = Field::begun_by(text, start, content);
-        let is_gap = content.is_empty() || content.starts_with('#');
+        let is_gap = matches!(content, "" | "...") || is_comment(content);
         match fields.last_mut() {
             _ if is_gap => {}
             Some(last) if last.is_continued_by(content, begun.is_some(), after_gap) => {
@@ -107,11 +106,15 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Whether YAML takes a `#word` in this value for the start of a comment.
-    pub fn is_cut_at_hash(&self) -> bool {
+    /// Whether YAML takes a `#word` in this value for a comment, or a first `!word` for a tag.
+    pub fn loses_words(&self) -> bool {
         let value = self.value_text();
-        !value.starts_with(['"', '\'', '|', '>'])
-            && first_hash(value).is_some_and(|at| !is_remark(&value[at..]))
+        let is_cut = first_hash(value).is_some_and(|at| !is_remark(&value[at..]));
+        match value.as_bytes() {
+            [b'"' | b'\'' | b'|' | b'>' | b'&', ..] | [b'!', b'!', ..] => false,
+            [b'!', ..] => true,
+            _ => is_cut,
+        }
     }
 
     /// Whether the value is a block of text under `|` or `>`.
@@ -134,7 +137,12 @@ impl<'a> Field<'a> {
         let swallows_keys = self.is_top("metadata")
             || (!self.is_top("description")
                 && lines.any(|line| Field::begun_by(line, 0, line).is_some()));
-        if self.is_block() || unbalanced('[', ']') || unbalanced('{', '}') || swallows_keys {
+        if self.is_block()
+            || unbalanced('[', ']')
+            || unbalanced('{', '}')
+            || swallows_keys
+            || value.lines().skip(1).any(is_comment)
+        {
             return None;
         }
         let (text, remark) = match value.chars().next()? {
@@ -148,6 +156,10 @@ impl<'a> Field<'a> {
         };
         (!text.is_empty()).then(|| self.spaced(&yaml::quote(&text, self.indent)) + remark)
     }
+}
+
+fn is_comment(line: &str) -> bool {
+    line.trim_ascii_start().starts_with('#')
 }
 
 /// Where YAML sees a comment start in an unquoted value.

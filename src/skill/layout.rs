@@ -10,7 +10,16 @@ use crate::model::text::pattern;
 static OPENING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\A(?:[ \t\r\n\u{feff}]|<!--(?s:.*?)-->|#.*\n)*?(---[ \t]*)\r?\n"));
 static SKILL_KEY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^[ \t]*(?i-u:name|description|internal):"));
+    LazyLock::new(|| pattern(r#"(?m)^[ \t]*["']?(?i-u:name|description|metadata|internal)["']?:"#));
+/// Keys at the very top or below a fence, TOML's included, or a name right above a description.
+static STRAY_KEYS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?mx-u)
+        (?: \A\s* | ^[\ \t]*(?:---|\+\+\+)\s*\n ) (?u: [A-Za-z_-]+ \ *[:=] .*\n )*?
+            [\ \t]* ["']? ( (?i:name|description) ) ["']? \ *[:=]
+        | ^(name): (?u:.*) \n description:"#,
+    )
+});
 
 /// Byte ranges of the text.
 #[derive(Debug)]
@@ -67,10 +76,11 @@ impl Layout {
     }
 }
 
-/// Made-up front matter must not bury the author's own, which might even say `internal`.
+/// Made-up front matter must not bury the author's own.
 fn without_front_matter(text: &str) -> Result<Option<Layout>, BadLayout> {
-    let top: usize = text.split_inclusive('\n').take(20).map(str::len).sum();
-    SKILL_KEY.find(&text[..top]).map_or(Ok(None), |key| Err(BadLayout::Misplaced(key.range())))
+    let top: usize = text.split_inclusive('\n').take(50).map(str::len).sum();
+    let key = STRAY_KEYS.captures(&text[..top]).and_then(|found| found.get(1).or(found.get(2)));
+    key.map_or(Ok(None), |key| Err(BadLayout::Misplaced(key.range())))
 }
 
 /// Where the line after the one at `at` starts.

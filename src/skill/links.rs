@@ -7,6 +7,9 @@ use percent_encoding::percent_decode_str;
 
 use super::Skill;
 
+/// No system opens a longer one.
+const LONGEST_PATH: usize = 4096;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Destination {
     /// How many folders above the skill's own the path starts.
@@ -19,7 +22,10 @@ impl Destination {
     /// `None` for a URL, an absolute path, or a place in the same page.
     pub fn of(link: &str) -> Option<Self> {
         let target = link.split(['#', '?']).next()?;
-        if target.is_empty() || target.starts_with('/') || target.split('/').next()?.contains(':') {
+        if !(1..=LONGEST_PATH).contains(&target.len())
+            || target.starts_with('/')
+            || target.split('/').next()?.contains(':')
+        {
             return None;
         }
         let target = percent_decode_str(target).decode_utf8_lossy();

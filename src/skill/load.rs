@@ -3,6 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use bytes::Bytes;
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::{
@@ -25,20 +26,11 @@ use crate::{
 #[derive(Debug)]
 pub struct Loaded {
     pub outcome: Outcome,
+    /// The paths in it that belong to an internal skill.
+    pub private: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
     pub outbound: Vec<Outbound>,
     pub fix: Option<Fix>,
-}
-
-impl Loaded {
-    pub fn unfinished() -> Self {
-        Self {
-            outcome: Outcome::Unfinished,
-            diagnostics: Vec::new(),
-            outbound: Vec::new(),
-            fix: None,
-        }
-    }
 }
 
 #[derive(Debug)]
@@ -46,12 +38,10 @@ pub enum Outcome {
     Ready(Arc<Skill>),
     /// Its author does not want it published.
     Internal,
-    /// One of its files is still being written, so none was read.
+    /// One of its files is still being written, so it was only checked for `internal`.
     Unfinished,
-    /// An error withholds it. Whatever lies within the `private` paths is withdrawn besides.
-    Broken {
-        private: Vec<String>,
-    },
+    /// An error withholds it.
+    Broken,
 }
 
 /// A mended SKILL.md, for `check --fix` to write.
@@ -65,7 +55,7 @@ pub struct Fix {
     pub mended: Bytes,
 }
 
-pub fn load(disk: &Disk, folder: &SkillFolder, waivers: &Waivers) -> Loaded {
+pub fn load(disk: &Disk, folder: &SkillFolder, waivers: &Waivers, is_unfinished: bool) -> Loaded {
     let mut loader = Loader {
         disk,
         folder,
@@ -76,13 +66,23 @@ pub fn load(disk: &Disk, folder: &SkillFolder, waivers: &Waivers) -> Loaded {
         outbound: Vec::new(),
         fix: None,
     };
-    let outcome = loader.run().unwrap_or_else(|errors| {
-        // Other diagnostics quote the file, which may hold a secret.
-        loader.diagnostics = errors;
-        Outcome::Broken { private: std::mem::take(&mut loader.private) }
-    });
+    let outcome = match loader.run(is_unfinished) {
+        Ok(outcome) => outcome,
+        Err(_) if is_unfinished => Outcome::Unfinished,
+        Err(errors) => {
+            // Other diagnostics quote the file, which may hold a secret.
+            loader.diagnostics = errors;
+            Outcome::Broken
+        }
+    };
     let diagnostics = loader.diagnostics.into_iter().map(|it| it.about(&loader.label)).collect();
-    Loaded { outcome, diagnostics, outbound: loader.outbound, fix: loader.fix }
+    Loaded {
+        outcome,
+        private: loader.private,
+        diagnostics,
+        outbound: loader.outbound,
+        fix: loader.fix,
+    }
 }
 
 type Errors = Vec<Diagnostic>;
@@ -100,7 +100,7 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn run(&mut self) -> Result<Outcome, Errors> {
+    fn run(&mut self, is_unfinished: bool) -> Result<Outcome, Errors> {
         let folder = self.folder;
         let mut errors = [folder.errors.clone(), self.consult_guards()].concat();
         let Some(node) = folder.file(SKILL_MD) else {
@@ -123,7 +123,7 @@ impl Loader<'_> {
             return Ok(Outcome::Internal);
         }
         errors.extend(self.secret(SKILL_MD, &saved));
-        if !errors.is_empty() {
+        if is_unfinished || !errors.is_empty() {
             return Err(errors);
         }
         let mended = mended.map_err(|error| vec![error])?;
@@ -194,12 +194,16 @@ impl Loader<'_> {
 
     /// Marks as private whatever belongs to an internal skill. Returns the errors.
     fn consult_guards(&mut self) -> Errors {
-        let mut errors = Vec::new();
+        let (mut errors, mut verdicts) = (Vec::new(), HashMap::default());
         for guard in &self.folder.guards {
             let place = self.folder.shown.join(&guard.covers);
             let shown = if guard.is_link { place } else { place.join(SKILL_MD) };
-            match self.read_skill_md(&guard.skill_md, shown.clone()) {
-                Ok(bytes) if is_internal(&bytes, mend(&bytes, "any", &shown).as_ref().ok()) => {
+            let verdict = verdicts.entry(Arc::as_ptr(&guard.skill_md)).or_insert_with(|| {
+                let bytes = self.read_skill_md(&guard.skill_md, shown.clone())?;
+                Ok(is_internal(&bytes, mend(&bytes, "any", &shown).as_ref().ok()))
+            });
+            match verdict.clone() {
+                Ok(true) => {
                     self.private.push(guard.covers.clone());
                     if guard.is_link {
                         let help = "copy the file instead, if it may be published";
@@ -213,7 +217,7 @@ impl Loader<'_> {
                         self.diagnostics.push(internal_note(shown));
                     }
                 }
-                Ok(_) => {}
+                Ok(false) => {}
                 Err(error) => errors.push(error),
             }
         }

@@ -21,6 +21,7 @@ pub fn first_paragraph(body: &str) -> Option<String> {
             (Event::Start(Tag::Image { .. }), _) => in_image = true,
             (Event::End(TagEnd::Image), _) => in_image = false,
             (Event::Text(words) | Event::Code(words), Some(text)) if !in_image => *text += &words,
+            (Event::InlineHtml(tag), Some(text)) if is_prose(&tag) => *text += &tag,
             (Event::SoftBreak | Event::HardBreak, Some(text)) => text.push(' '),
             (Event::End(TagEnd::Paragraph), Some(text)) if text.contains(char::is_alphanumeric) => {
                 return Some(text.split_whitespace().collect::<Vec<_>>().join(" "));
@@ -30,6 +31,12 @@ pub fn first_paragraph(body: &str) -> Option<String> {
         }
     }
     None
+}
+
+/// Tells `<name>` and `Vec<T>` from real markup.
+fn is_prose(tag: &str) -> bool {
+    const MARKUP: [&str; 7] = ["<b>", "<br>", "<code>", "<em>", "<i>", "<kbd>", "<strong>"];
+    !tag.contains([' ', '/', '!']) && !MARKUP.contains(&tag)
 }
 
 /// The links and images of `body` that are `wanted`, with the span of each target.

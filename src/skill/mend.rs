@@ -75,10 +75,14 @@ fn decode<'a>(bytes: &'a [u8], path: &Path) -> Result<Cow<'a, str>, Diagnostic> 
         let help = "give it front matter with a `name` and a `description`, then the instructions";
         return Err(Diagnostic::new(Code::EmptyFile, path, "this file is empty", help));
     }
-    Ok(if text.contains('\n') || !text.contains('\r') {
-        text
-    } else {
-        text.replace('\r', "\n").into()
+    let first_break = text.find(['\r', '\n']).map_or("", |at| &text[at..]);
+    Ok(match first_break.as_bytes() {
+        // What two conversions to Windows line endings leave.
+        [b'\r', b'\r', b'\n', ..] => text.replace("\r\r\n", "\r\n").into(),
+        [b'\r', next, ..] if *next != b'\n' => {
+            text.replace("\r\n", "\n").replace('\r', "\n").into()
+        }
+        _ => text,
     })
 }
 
@@ -162,14 +166,18 @@ fn mend_name(draft: &mut Draft, folder: &str) -> Result<SkillName, Diagnostic> {
         "neither this file nor its folder gives a usable name",
         help,
     );
-    let name = name.ok_or(unusable)?;
+    let Some(name) = name else { return Err(unusable) };
     draft.set(
         "name",
         &yaml::word(&name),
         Code::MendedName,
         &format!("published as `{name}`, since {why}"),
     )?;
-    Ok(name)
+    if draft.front_matter.get("name").is_some_and(|read| read == &*name) {
+        Ok(name)
+    } else {
+        Err(unusable)
+    }
 }
 
 fn mend_description(draft: &mut Draft) -> Result<String, Diagnostic> {
@@ -177,12 +185,12 @@ fn mend_description(draft: &mut Draft) -> Result<String, Diagnostic> {
         draft.front_matter.get("description"),
         None | Some(Value::String(_) | Value::Null)
     );
-    if !is_text || draft.text[draft.yaml()].contains('#') {
+    if !is_text || draft.text[draft.yaml()].contains(['#', '!']) {
         let message = match is_text {
-            true => "published in quotes, since YAML would cut this description at the `#`",
+            true => "published in quotes, since YAML would drop part of this description",
             false => "published in quotes, since YAML does not read this description as text",
         };
-        let misread = draft.field("description").filter(|field| !is_text || field.is_cut_at_hash());
+        let misread = draft.field("description").filter(|field| !is_text || field.loses_words());
         draft.apply(misread.and_then(|field| draft.quoting(field, message)))?;
     }
     if description(draft).is_none() && is_text {

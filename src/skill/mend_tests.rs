@@ -39,6 +39,8 @@ fn mends_front_matter_as_little_as_possible() {
         ("description: One\n  Use: two", "description: \"One\n  Use: two\""),
         ("description:\n  Use when: x", "description:\n  \"Use when: x\""),
         ("Description: D", "description: D"),
+        ("description: a: b\n作者: c", "description: \"a: b\"\n作者: c"),
+        ("description: Bug #42\n...", "description: \"Bug #42\"\n..."),
         ("description: !important text", r#"description: "!important text""#),
         (
             "description: D\nmetadata:\n\ta: b: c\n\tn: 1",
@@ -63,6 +65,40 @@ fn mends_front_matter_as_little_as_possible() {
         let mended = read(&saved).unwrap_or_else(|error| panic!("{saved}: {error:?}"));
         assert_eq!(mended.replacement, Some(fenced(&format!("name: a\n{published}"))));
     }
+}
+
+#[test]
+fn leaves_unusual_yaml_alone() {
+    for yaml in [
+        "description: D\ntools: [\n  Read,\n]",
+        "description: D\nmetadata: {\n  \"a\": {\n    \"b\": 1\n  }\n}",
+        "description: D\n作者: \"bob #1\"\n$schema: x #note",
+        "description:\n  #TODO reword\n  D",
+        "description: D\nx: !!set {a, b}\ny: !custom z",
+    ] {
+        assert_eq!(
+            read(&fenced(&format!("name: a\n{yaml}"))).expect(yaml).replacement,
+            None,
+            "{yaml}"
+        );
+    }
+}
+
+#[test]
+fn mends_line_endings_that_no_client_reads() {
+    let clean = fenced("name: a\ndescription: D");
+    for (newline, mended) in [("\r", "\n"), ("\r\r\n", "\r\n")] {
+        assert_eq!(
+            read(&clean.replace('\n', newline)).unwrap().replacement,
+            Some(clean.replace('\n', mended))
+        );
+    }
+}
+
+#[test]
+fn a_first_paragraph_keeps_its_words() {
+    let saved = "Use <b>`a`</b> on Vec<T>.\n\n```yaml\nname: CI\n```\n";
+    assert_eq!(read(saved).unwrap().description, "Use a on Vec<T>.");
 }
 
 #[test]
@@ -115,6 +151,8 @@ fn refuses_what_is_ambiguous_at_the_right_line() {
         (fenced("name: a\ndescription: D\n\n# Title\n\nA paragraph."), Code::InvalidYaml, 7),
         (fenced("name: a\ndescription: x: y\nname: b"), Code::RepeatedKey, 4),
         (fenced("name: a\ndescription: \"Never closed"), Code::InvalidYaml, 3),
+        (fenced("description: a: b\n# remark\n  c"), Code::InvalidYaml, 2),
+        (fenced("description: D\ntools: [\na,\n]"), Code::InvalidYaml, 4),
         (fenced("description: D\ntools: [a, b"), Code::InvalidYaml, 3),
         (fenced("description: D\nversion: 1\n  author: x"), Code::InvalidYaml, 4),
         (fenced(&format!("x: {}", "x".repeat(70_000))), Code::FrontMatterTooLarge, 2),
@@ -135,6 +173,7 @@ fn internal_fails_closed() {
         ("internal: true", true),
         ("Internal: yes", true),
         ("internal:", true),
+        ("metadata:\n\u{a0}\u{a0}internal: true", true),
         ("internal:true", true),
         ("  internal: true", true),
         ("metadata: {internal: 1}", true),
@@ -143,6 +182,8 @@ fn internal_fails_closed() {
         ("metadata:\n  - internal: true", true),
         ("metadata:\n\tinternal: true", true),
         ("tools: [a\ninternal: true", true),
+        ("base: &b\n  internal: true\nmetadata:\n  <<: *b", true),
+        ("hint: For wikis, internal: docs", false),
         ("internal: false", false),
         ("metadata:\n  internal: \"false\"", false),
         ("hint: a: b\nmetadata:\n  internal: false", false),
@@ -150,6 +191,18 @@ fn internal_fails_closed() {
     ] {
         let saved = fenced(&format!("name: a\ndescription: D\n{yaml}"));
         assert_eq!(is_internal(saved.as_bytes(), read(&saved).as_ref().ok()), internal, "{yaml}");
+    }
+}
+
+#[test]
+fn internal_counts_in_front_matter_that_is_out_of_place() {
+    for saved in [
+        "---\n---\nText\n\ninternal: true\n---\n",
+        "# T\n---\nmetadata: {internal: true}\n---\nText",
+        "T\n---\n\"name\": a\n\"internal\": true\n---\n",
+        "+++\nname = 'a'\ninternal = true\n+++\n",
+    ] {
+        assert!(is_internal(saved.as_bytes(), read(saved).as_ref().ok()), "{saved}");
     }
 }
 

@@ -10,8 +10,8 @@ use crate::{diagnostic::Excerpt, model::text};
 const KINDS: [(&str, &str); 13] = [
     (
         "a private key",
-        // `\\[nr]` covers a key inside a JSON string, as in a cloud service account.
-        r#"-----BEGIN[A-Z0-9 ]{1,20}PRIVATE KEY(?: BLOCK)?-----(?:[\s"'+,>#]|\\[nr]|[A-Za-z-]+: [^\n\\]*)*([A-Za-z0-9+/]{40}(?:[A-Za-z0-9+/=\s"',>#]|\\[nr/]){20,})-----END"#,
+        // However its lines are quoted or commented out, unless an ellipsis stands for some of them.
+        r"-----BEGIN[A-Z0-9 ]{1,20}PRIVATE KEY(?: BLOCK)?-----(?:-?[^-])*?([A-Za-z0-9+/]{60,})(?:-?\.?[^-.\xE2])*-----END",
     ),
     ("a GitHub token", r"gh[pousr]_([A-Za-z0-9]{36,})"),
     ("a GitHub token", r"github_pat_([A-Za-z0-9_]{82,})"),
@@ -50,13 +50,9 @@ fn search(bytes: &[u8]) -> Option<(&'static str, Excerpt)> {
             .iter()
             .zip(found.iter().skip(1))
             .find_map(|(kind, group)| Some((kind.0, group?)))?;
-        // In the middle of a word, or of base64, the prefix is a coincidence.
-        let starts_a_word = match &bytes[..start] {
-            [.., b'\\', _] | [] => true,
-            [.., last] => {
-                !last.is_ascii_alphanumeric() && !b"+/".contains(last) || found[0].contains(&b'_')
-            }
-        };
+// In the middle of a word, or of base64, a prefix of mere letters is a coincidence.
+let is_mid_word = matches!(&bytes[..start], [.., before, last] if last.is_ascii_alphanumeric() && *before != b'\\');
+let starts_a_word = !is_mid_word || found[0].starts_with(b"-") || found[0][..4].contains(&b'_');
         (starts_a_word && !is_placeholder(random.as_bytes())).then(|| {
             let before = String::from_utf8_lossy(&bytes[..start]);
             (kind, Excerpt::of(&before, before.len()..before.len()).without_text())
@@ -104,6 +100,8 @@ mod tests {
             (key("OPENSSH PRIVATE KEY", "\r\n"), "a private key"),
             (key("RSA PRIVATE KEY", "\\n"), "a private key"),
             (key("PGP PRIVATE KEY BLOCK", "\n"), "a private key"),
+            (key("PRIVATE KEY", "\n// "), "a private key"),
+            (key("PRIVATE KEY", "\\\\n\" \\\n+\""), "a private key"),
             (format!("ghp_{}", random(36)), "a GitHub token"),
             (format!("github_pat_{}", random(82)), "a GitHub token"),
             (format!("glpat-{}", random(20)), "a GitLab token"),
@@ -123,6 +121,13 @@ mod tests {
     }
 
     #[test]
+    fn finds_a_token_in_a_url_or_a_patch() {
+        for before in ["https://", "+"] {
+            assert!(find(format!("{before}glpat-{}", random(20)).as_bytes()).is_some(), "{before}");
+        }
+    }
+
+    #[test]
     fn reads_utf16() {
         let text = format!("\u{feff}ghp_{}", random(36));
         assert!(
@@ -135,6 +140,7 @@ mod tests {
         for text in [
             "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBg...\n-----END PRIVATE KEY-----".into(),
             key("PUBLIC KEY", "\n"),
+            key("PRIVATE KEY", "\n...\n"),
             format!("ghp_{}", "x".repeat(36)),
             format!("ghp_{}", "1234567890abcdefghijklmnopqrstuvwxyz"),
             format!("ghp_{}", random(12)),

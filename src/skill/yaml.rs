@@ -1,6 +1,6 @@
 //! The one place that knows the YAML library.
 
-use std::sync::LazyLock;
+use std::{borrow::Cow, sync::LazyLock};
 
 use regex::Regex;
 use serde_json::{Map, Value};
@@ -10,10 +10,11 @@ use crate::model::{limits::FRONT_MATTER_BYTES, text::pattern};
 
 pub type Mapping = Map<String, Value>;
 
-/// Tabs that YAML allows, but that clients' parsers take for indentation: one that starts a blank
-/// line, and one before a tag or an anchor.
-static TROUBLESOME_TAB: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^\t[ \t\r]*$|^(?: *- +)?\t+[!&]"));
+/// White space that YAML allows, but that clients' parsers misread: a tab that starts a blank line,
+/// a tab before a tag or an anchor, and a carriage return with no line feed.
+static TROUBLESOME: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^\t[ \t\r]*$|^(?: *- +)?\t+[!&]|\r[^\n]"));
+static CLOSING_BRACKET: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ *[\]}]"));
 
 #[derive(Debug)]
 pub struct YamlError {
@@ -33,11 +34,20 @@ pub enum Fault {
 
 /// Parses YAML 1.2 with the core schema, as the npm installer does. Nothing is an empty mapping.
 pub fn parse(text: &str) -> Result<Mapping, YamlError> {
-    if let Some(found) = text.contains('\t').then(|| TROUBLESOME_TAB.find(text)).flatten() {
+    if let Some(found) = text.contains(['\t', '\r']).then(|| TROUBLESOME.find(text)).flatten() {
         let line = text[..found.end()].lines().count();
-        return Err(YamlError { kind: Fault::Syntax, message: "tabs cannot indent".into(), line });
+        let message = "clients misread this tab or carriage return".into();
+        return Err(YamlError { kind: Fault::Syntax, message, line });
     }
-    match serde_saphyr::from_str_with_options(text, strict_and_bounded()) {
+    let read = |text: &str, strictly| {
+        serde_saphyr::from_str_with_options::<Value>(text, bounded(strictly))
+    };
+    // The one laxity that the installer allows is a closing bracket in line with its key.
+    let parsed = read(text, true).or_else(|error| match CLOSING_BRACKET.replace_all(text, " $0") {
+        Cow::Owned(indented) => read(&indented, true).and_then(|_| read(text, false)),
+        Cow::Borrowed(_) => Err(error),
+    });
+    match parsed {
         Ok(Value::Object(mapping)) => Ok(mapping),
         Ok(Value::Null) => Ok(Mapping::new()),
         Ok(_) => {
@@ -48,15 +58,14 @@ pub fn parse(text: &str) -> Result<Mapping, YamlError> {
     }
 }
 
-fn strict_and_bounded() -> Options {
+fn bounded(strict_indentation: bool) -> Options {
     options! {
         strict_booleans: true,
-        reject_unsupported_tags: true,
-        strict_indentation: true,
+        strict_indentation: strict_indentation,
         block_scalar_indent_at_least_one: true,
         allow_numeric_underscores: false,
         merge_keys: MergeKeyPolicy::AsOrdinary,
-        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
         with_snippet: false,
         budget: budget! {
             max_total_scalar_bytes: FRONT_MATTER_BYTES,

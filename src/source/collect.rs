@@ -1,9 +1,6 @@
 //! Lists the files that belong to one skill, without reading them.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 
 use super::{
     disk::Disk,
@@ -68,12 +65,6 @@ impl SkillFolder {
     pub fn file(&self, path: &str) -> Option<&Arc<Node>> {
         let found = self.files.binary_search_by(|(other, _)| (**other).cmp(path));
         found.ok().map(|index| &self.files[index].1)
-    }
-
-    /// Whether the file at the real path `path` is one of this skill's.
-    pub fn holds(&self, path: &Path) -> bool {
-        let below = path.strip_prefix(&self.real).ok().and_then(Path::to_str);
-        below.is_some_and(|below| self.file(below).is_some())
     }
 
     pub fn shown_file(&self, path: &str) -> PathBuf {
@@ -187,6 +178,18 @@ impl Collector<'_> {
             let skill_md = match skill_md.kind {
                 Kind::Link => match place.follow(self.disk, skill_md) {
                     Ok(Target::File(target, _)) => target,
+                    // Behind a link, nothing else would report it, and it may say `internal`.
+                    _ if is_link => {
+                        let message = "this link leads into a skill whose SKILL.md is a link that is not followed";
+                        let path = self.folder.shown.join(covers);
+                        self.folder.errors.push(Diagnostic::new(
+                            Code::BadSymlink,
+                            path,
+                            message,
+                            "copy the file instead",
+                        ));
+                        continue;
+                    }
                     _ => continue,
                 },
                 _ => Arc::clone(skill_md),

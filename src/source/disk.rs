@@ -13,7 +13,7 @@ use rustix::fs::OFlags;
 
 use super::{
     git::Checkout,
-    ignore_file::IgnoreFile,
+    ignore_file::{GITIGNORE, IgnoreFile, SKILLIGNORE},
     node::{Cache, Kind, Listing, Node, Stamp},
     progress::Progress,
     root::OpenRoot,
@@ -69,6 +69,12 @@ impl Disk {
         self.roots[node.root].real.join(&node.path)
     }
 
+    /// Whether `node` is the file at the absolute path `real`.
+    pub fn is_at(&self, node: &Node, real: &Path) -> bool {
+        real.as_os_str().as_encoded_bytes().ends_with(node.path.as_os_str().as_encoded_bytes())
+            && self.real_path(node) == real
+    }
+
     /// The real paths of what changed under this scan's hands.
     pub fn into_changed(self) -> Vec<PathBuf> {
         self.changed.into_inner().unwrap_or_else(PoisonError::into_inner)
@@ -104,7 +110,7 @@ impl Disk {
         let listing =
             Arc::new(self.access(folder, || self.relist(folder, cache.listing.as_deref()))?);
         // A change to what a link points at is announced elsewhere, so it would go unnoticed here.
-        let depends_on_a_link = [".gitignore", ".skillignore"]
+        let depends_on_a_link = [GITIGNORE, SKILLIGNORE]
             .iter()
             .any(|name| listing.entry(name).is_some_and(|entry| entry.kind == Kind::Link));
         *cache = Cache { listing: Some(Arc::clone(&listing)), fresh: !depends_on_a_link };
@@ -132,8 +138,8 @@ impl Disk {
         }
         listing.entries.sort_unstable_by(|a, b| a.name().cmp(b.name()));
         listing.skill_md = self.find_skill_md(&listing);
-        listing.gitignore = self.ignore_file(&listing, ".gitignore")?;
-        listing.skillignore = self.ignore_file(&listing, ".skillignore")?;
+        listing.gitignore = self.ignore_file(&listing, GITIGNORE)?;
+        listing.skillignore = self.ignore_file(&listing, SKILLIGNORE)?;
         listing.checkout =
             listing.entry(".git").map(|_| Checkout::at(self.real_path(folder), &self.progress));
         Ok(listing)
@@ -152,7 +158,10 @@ impl Disk {
 
     pub(super) fn starts_like_a_skill(&self, file: &Node) -> bool {
         static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| {
-            text::pattern(r"\A\s*---[ \t\r]*\n(?:(?:[^-\n].*|- .*)?\n)*?(?i-u:name|description):")
+            text::pattern(
+                r#"(?x) \A (?: \s | <!--(?s:.*?)--> | \#.*\n )* ---[\ \t\r]*\n (?: (?: [^-\n].* | -\ .* )? \n )*?
+                ["']? (?i-u: name | description | \ *internal ) ["']? :"#,
+            )
         });
         let head = self.progress.waiting_for(self.shown_path(file), || self.head(file, 4096));
         head.is_ok_and(|head| FRONT_MATTER.is_match(&text::decode(&head).0))

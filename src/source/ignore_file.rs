@@ -1,6 +1,6 @@
 //! One `.gitignore` or `.skillignore` file.
 
-use std::io;
+use std::{io, path::Path};
 
 use ignore::{
     Match,
@@ -11,6 +11,13 @@ use crate::model::{
     limits::{IGNORE_FILE_BYTES, Size},
     text,
 };
+
+pub const GITIGNORE: &str = ".gitignore";
+pub const SKILLIGNORE: &str = ".skillignore";
+
+pub fn is_ignore_file(path: &Path) -> bool {
+    path.ends_with(GITIGNORE) || path.ends_with(SKILLIGNORE)
+}
 
 #[derive(Debug)]
 pub struct IgnoreFile {
@@ -67,9 +74,13 @@ impl IgnoreFile {
         })
     }
 
-    /// These rules, less those that would hide `folder` itself.
+    pub fn hides(&self, folder: &str) -> bool {
+        self.matcher.matched_path_or_any_parents(folder, true).is_ignore()
+    }
+
+    /// These rules, less any such as `*` that would hide whatever is in `folder`.
     pub fn sparing(mut self, folder: &str) -> io::Result<Self> {
-        while let Match::Ignore(glob) = self.matcher.matched_path_or_any_parents(folder, true) {
+        while let Match::Ignore(glob) = self.matcher.matched(format!("{folder}/\u{1}"), true) {
             let before = self.lines.len();
             self.lines.retain(|line| line.trim_end() != glob.original().trim_end());
             if self.lines.len() == before {

@@ -21,6 +21,7 @@ use std::{
 
 pub use collect::SkillFolder;
 pub use disk::Disk;
+pub use ignore_file::is_ignore_file;
 pub use node::Node;
 pub use progress::Progress;
 pub use root::{RootError, RootState};

@@ -136,9 +136,12 @@ impl Node {
             return true;
         };
         let Some(listing) = &cache.listing else { return false };
-        let (child, below) = (listing.entry(name).cloned(), parts.as_path());
-        cache.fresh &= child.is_some() && !below.as_os_str().is_empty();
-        child.is_none_or(|child| child.forget(below))
+        let below = parts.as_path();
+        // A listing holds the index of its checkout too.
+        let is_own = below.as_os_str().is_empty() || path == ".git/index";
+        let child = listing.entry(name).cloned();
+        cache.fresh &= child.is_some() && !is_own;
+        child.is_none_or(|child| child.forget(below)) || is_own
     }
 }
 

@@ -14,7 +14,7 @@ use cap_std::{
 
 use super::{
     git::{Checkout, index_path},
-    ignore_file::IgnoreFile,
+    ignore_file::{GITIGNORE, IgnoreFile},
     node::{Node, Stamp},
     progress::Progress,
     rules::Rules,
@@ -85,7 +85,7 @@ impl Root {
             let folders = checkout_folders(&real);
             let index = folders.first().map(|top| index_path(top));
             let above = folders.iter().filter(|folder| **folder != real);
-            let git_files = above.map(|folder| folder.join(".gitignore")).chain(index);
+            let git_files = above.map(|folder| folder.join(GITIGNORE)).chain(index);
             let git_files = git_files.map(|file| fs::metadata(file).ok().map(stamp)).collect();
             Ok(RootState { real, identity, git_files })
         })
@@ -148,21 +148,29 @@ fn checkout_folders(root: &Path) -> Vec<&Path> {
 }
 
 fn rules_from_above(root: &Path, progress: &Arc<Progress>) -> io::Result<Rules> {
-    let mut rules = Rules::default();
-    for (depth, folder) in checkout_folders(root).into_iter().enumerate() {
-        let below = root.strip_prefix(folder).unwrap_or(root).to_string_lossy();
-        if below.is_empty() {
-            break;
-        }
-        if depth == 0 {
-            rules.add_outer_checkout(Checkout::at(folder.into(), progress), &below);
-        }
-        let path = folder.join(".gitignore");
+    let (mut rules, folders) = (Rules::default(), checkout_folders(root));
+    let Some(top) = folders.first() else { return Ok(rules) };
+    let checkout = Checkout::at(top.into(), progress);
+    let way_down =
+        |folder: &Path| root.strip_prefix(folder).unwrap_or(root).to_string_lossy().into_owned();
+    for folder in folders.iter().filter(|folder| **folder != root) {
+        let (path, below) = (folder.join(GITIGNORE), way_down(folder));
+        let read = || {
+            let file = IgnoreFile::parse(&fs::read(&path)?)?;
+            // Where git tracks part of the root, its author has already said which part is meant.
+            if file.hides(&below) && !checkout.tracks(&way_down(top)) {
+                file.sparing(&below)
+            } else {
+                Ok(file)
+            }
+        };
         if path.is_file() {
-            let file = fs::read(&path).and_then(|bytes| IgnoreFile::parse(&bytes)?.sparing(&below));
             let explain = |error| io::Error::other(format!("{}: {error}", path.display()));
-            rules.add_outer_gitignore(file.map_err(explain)?, &below);
+            rules.add_outer_gitignore(read().map_err(explain)?, &below);
         }
+    }
+    if *top != root {
+        rules.add_outer_checkout(checkout, &way_down(top));
     }
     Ok(rules)
 }

@@ -23,7 +23,7 @@ use crate::diagnostic::{Code, Diagnostic};
 /// A skill in one of these, below a root with a SKILL.md of its own, is part of the root's skill.
 const PARTS_OF_A_SKILL: [&str; 4] = ["examples", "assets", "references", "templates"];
 /// How many folders of a left-out tree are looked at, to say whether it holds skills.
-const MOST_PROBED: usize = 200;
+const MOST_PROBED: usize = 1000;
 
 #[derive(Default)]
 pub struct Found {
@@ -98,7 +98,7 @@ fn search_root(disk: &Disk, root: Place) -> Found {
         Some(skill_md) => found.diagnostics.push(Diagnostic::new(
             Code::RootSkillMd,
             root.shown(&skill_md),
-            "this file is not published, because other skills lie below its folder",
+            "this skill is not published, nor its examples or templates, because other skills lie below it",
             "move it, with its own files, into a folder beside the others",
         )),
         None if found.folders.is_empty() => found.diagnostics.push(Diagnostic::new(
@@ -120,9 +120,15 @@ fn search_folder(disk: &Disk, place: Place) -> Found {
     let Some(skill_md) = place.listing.skill_md.clone().filter(|_| place.zone == Zone::Skill)
     else {
         let entries = place.listing.entries.par_iter();
-        return entries
-            .map(|entry| visit(disk, &place, entry))
-            .reduce(Found::default, Found::merge);
+        let found =
+            entries.map(|entry| visit(disk, &place, entry)).reduce(Found::default, Found::merge);
+        // Of an agent's folder, only `skills` is searched.
+        let own = place
+            .listing
+            .skill_md
+            .as_ref()
+            .and_then(|_| unpublished_skill(&place.way.shown, Reason::Hidden));
+        return found.merge(Found::saying(own));
     };
     match place.judge(disk, &skill_md) {
         Some(reason) => Found::saying(unpublished_skill(&place.way.shown, reason)),

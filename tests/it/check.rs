@@ -90,12 +90,16 @@ fn advice_is_given_only_where_it_holds() {
         ("", "[a][r]\n\n[r]: ../../README.md", &["link-leaves-skill"]),
         ("", "[b](../b/SKILL.md)", &["link-to-skill"]),
         ("", "Load `.env` first.", &["left-out-file"]),
+        ("", "Copy `.zshrc` too.", &["left-out-file"]),
         ("", "Hello\u{e0069}\u{e0067}", &["invisible-text"]),
         ("globs: '*.rs'\n", "", &["globs"]),
         ("", &long, &["long-skill-md"]),
     ] {
         let tree = Tree::new();
-        tree.skill("skills/b").write("skills/a/ok.md", "").write("skills/a/.env", "");
+        tree.skill("skills/b")
+            .write("skills/a/ok.md", "")
+            .write("skills/a/.env", "")
+            .write("skills/a/assets/.zshrc", "");
         tree.write("skills/a/SKILL.md", skill_md_with("a", more_keys, body));
         assert_eq!(tree.check("").codes(), expected, "{body}");
     }

@@ -73,6 +73,25 @@ fn rules_above_the_root_count_only_in_a_checkout_and_spare_the_root() {
 }
 
 #[test]
+fn a_rule_that_hides_the_root_still_holds_below_it() {
+    let tree = Tree::new();
+    tree.write(".git/HEAD", "").skill("private/a").write("private/a/private/notes.md", "x");
+    assert_eq!(tree.write(".gitignore", "private/").check("private").files("a"), ["SKILL.md"]);
+    assert_eq!(tree.write(".gitignore", "*").check("private").folders(), ["private/a"]);
+}
+
+#[test]
+fn an_internal_skill_is_recognised_in_any_guise() {
+    let tree = Tree::new();
+    tree.skill("skills/a").write("skills/a/b/skill.md", "<!-- c -->\n---\ninternal: true\n---\n");
+    tree.write("skills/c/.real.md", skill_md_with("c", "internal: true\n", ""))
+        .link("skills/c/SKILL.md", ".real.md");
+    tree.write("skills/c/plan.md", "x").skill("skills/d").link("skills/d/plan.md", "../c/plan.md");
+    let report = tree.check("");
+    assert_eq!((report.folders(), report.files("a")), (vec!["skills/a"], vec!["SKILL.md"]));
+}
+
+#[test]
 fn a_link_is_followed_only_to_what_is_publishable() {
     let tree = Tree::new();
     tree.skill("skills/a")

@@ -132,6 +132,45 @@ fn a_file_is_not_served_half_written() {
     serves(&server, "kit/scripts/run.sh", "first half, second half");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn an_ignore_file_that_is_being_rewritten_still_hides() {
+    let tree = Tree::sample();
+    let server = tree.write("skills/.skillignore", "scripts").serve("");
+    (0..2).for_each(|_| catch_up(&tree, &server));
+    let mut rules = File::create(tree.path("skills/.skillignore")).unwrap();
+    sleep(Duration::from_secs(1));
+    assert_eq!(server.get("kit/scripts/run.sh").status, 404);
+    rules.write_all(b"assets").unwrap();
+    drop(rules);
+    serves(&server, "kit/scripts/run.sh", "sh\n");
+}
+
+#[test]
+fn internal_takes_effect_whatever_else_keeps_changing() {
+    let tree = Tree::sample();
+    tree.write("skills/kit/run.log", "");
+    let server = tree.serve("");
+    let (mut log, mut turn) = (File::create(tree.path("skills/kit/run.log")).unwrap(), 0);
+    tree.write("skills/kit/SKILL.md", skill_md_with("kit", "internal: true\n", ""));
+    eventually(|| {
+        turn += 1;
+        writeln!(log, "{turn}").unwrap();
+        tree.write(format!("skills/solo/{turn}"), "");
+        server.names() == ["solo"]
+    });
+}
+
+#[test]
+fn a_skill_that_takes_over_a_name_does_not_keep_the_old_one_alive() {
+    let tree = Tree::sample();
+    let server = tree.skill("spare/solo").serve("skills spare");
+    let url = server.url("solo");
+    tree.remove("skills/solo");
+    eventually(|| server.url("solo") != url);
+    assert_eq!(server.get(&url).status, 404);
+}
+
 #[test]
 fn a_change_that_sends_no_event_is_found_by_the_poll_or_by_sighup() {
     let tree = Tree::sample();

@@ -136,7 +136,7 @@ fn render(page: &impl Template) -> Resource {
 /// A rough count, to two figures, at four bytes to a token.
 fn tokens(text: &str) -> usize {
     let tokens = text.len().div_ceil(4);
-tokens.next_multiple_of(10_usize.pow(tokens.max(1).ilog10().saturating_sub(1)))
+    tokens.next_multiple_of(10_usize.pow(tokens.max(1).ilog10().saturating_sub(1)))
 }
 
 fn size(bytes: &[u8]) -> Size {

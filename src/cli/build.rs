@@ -39,11 +39,10 @@ impl Build {
     pub fn run(self) -> Outcome {
         let (_, scan) = self.source.scan()?;
         terminal::log(&report::text(&scan.diagnostics, false));
-        if self.source.strict && scan.fails(true) {
-            terminal::error(format!(
-                "wrote nothing, because of --strict and {}",
-                report::tally(&scan.diagnostics)
-            ));
+        let all_withheld = scan.skills.is_empty() && scan.withheld > 0 && !self.allow_empty;
+        if all_withheld || (self.source.strict && scan.fails(true)) {
+            let why = if all_withheld { "every skill is withheld" } else { "of --strict" };
+            terminal::error(format!("wrote nothing, because {why}; fix the problems above"));
             return Ok(Verdict::Faulty);
         }
         check_overlap(&self.out, &self.source.roots, &scan.skills)?;

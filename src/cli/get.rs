@@ -41,9 +41,10 @@ impl Get {
 
 async fn fetch(client: &Client, skill: Option<SkillUri>) -> Result<Vec<u8>, ClientError> {
     let Some(skill) = skill else {
-        let lines = client::list(client)
-            .await?
-            .into_iter()
+        let (entries, faults) = client::list(client).await?;
+        terminal::log(&report::text(&faults, false));
+        let lines = entries
+            .iter()
             .map(|entry| format!("{}\t{}\n", entry.name, one_line(&entry.description)));
         return Ok(lines.collect::<String>().into());
     };

@@ -4,9 +4,9 @@ use std::{path::PathBuf, time::Duration};
 
 use clap::{Args, builder::BoolishValueParser, value_parser};
 
-use super::terminal;
+use super::{Failure, terminal};
 use crate::{
-    client::{Client, ClientError, ClientOptions, Header, IndexUrl, Origin},
+    client::{Client, ClientOptions, Origin},
     diagnostic::{Waiver, Waivers},
     model::limits::{MIB, Totals},
     scan::{DEFAULT_TIMEOUT, Scan, ScanError, ScanOptions, Scanner},
@@ -109,7 +109,7 @@ impl Publishing {
 #[derive(Args)]
 pub struct Remote {
     /// The site's origin, its sub-path, or the URL of its index
-    url: IndexUrl,
+    url: String,
     /// Another origin that artifacts and redirects may lead to
     #[arg(long, value_name = "ORIGIN")]
     allow_origin: Vec<Origin>,
@@ -121,7 +121,7 @@ pub struct Remote {
         env = "SKILLWELL_HEADER",
         hide_env_values = true
     )]
-    header: Vec<Header>,
+    header: Vec<String>,
     /// PEM certificates to trust besides the system's
     #[arg(long, value_name = "FILE")]
     ca_file: Option<PathBuf>,
@@ -131,8 +131,16 @@ pub struct Remote {
 }
 
 impl Remote {
-    pub fn client(self) -> Result<Client, ClientError> {
-        let Self { url, allow_origin: other_origins, header: headers, ca_file, timeout } = self;
-        Client::new(ClientOptions { url, other_origins, ca_file, headers, timeout })
+    /// The URL and the headers are parsed here, since clap would repeat a secret in its error.
+    pub fn client(self) -> Result<Client, Failure> {
+        let Self { url, allow_origin: other_origins, header, ca_file, timeout } = self;
+        let headers = header.iter().map(|header| header.parse()).collect::<Result<_, _>>()?;
+        Ok(Client::new(ClientOptions {
+            url: url.parse()?,
+            other_origins,
+            ca_file,
+            headers,
+            timeout,
+        })?)
     }
 }

@@ -48,7 +48,13 @@ pub struct Serve {
     mcp: bool,
     /// A host name that MCP clients use, besides localhost and that of --base-url
     #[cfg(feature = "mcp")]
-    #[arg(long, value_name = "HOST", env = "SKILLWELL_MCP_HOST", value_delimiter = ',')]
+    #[arg(
+        long,
+        value_name = "HOST",
+        env = "SKILLWELL_MCP_HOST",
+        requires = "mcp",
+        value_delimiter = ','
+    )]
     mcp_host: Vec<String>,
     #[command(flatten)]
     source: Roots,

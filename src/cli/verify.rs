@@ -65,7 +65,7 @@ impl Verify {
                 .filter(|it| it.severity() == Severity::Error),
         );
         let waivers = self.reading.waivers();
-        findings.retain(|finding| !waivers.cover(finding));
+        findings.retain(|finding| finding.severity() == Severity::Error || !waivers.cover(finding));
         terminal::print(&match self.format {
             Format::Json => {
                 report::json(&findings, sound.iter().map(|entry| json!(entry)).collect())

@@ -23,7 +23,7 @@ pub async fn download(
     index: &Index,
     entry: &Entry<'_>,
     accept: Accept,
-) -> Result<Reply, ClientError> {
+) -> Result<Reply, Diagnostic> {
     let url = index.reply.url.join(&entry.url).map_err(|error| {
         let message = format!("clients skip entry `{}`: its `url` is no URL: {error}", entry.name);
         index.reply.fault(
@@ -32,10 +32,10 @@ pub async fn download(
             "give an absolute URL, or one relative to the index",
         )
     })?;
-    let reply = client.request(Method::GET, &url, accept).await?;
+    let reply = client.request(Method::GET, &url, accept).await.map_err(ClientError::into_fault)?;
     if reply.status != StatusCode::OK {
         let message = format!("the artifact of `{}` answers {}", entry.name, reply.status);
-        return Err(reply.fault(Code::DownloadFailed, message, likely_cause(reply.status)).into());
+        return Err(reply.fault(Code::DownloadFailed, message, likely_cause(reply.status)));
     }
     Ok(reply)
 }

@@ -10,7 +10,10 @@ use http::{
 use reqwest::{Certificate, redirect::Policy};
 use url::Url;
 
-use super::{ClientError, IndexUrl, Origin};
+use super::{
+    ClientError,
+    target::{IndexUrl, Origin},
+};
 use crate::{
     diagnostic::{Code, Diagnostic},
     model::limits::{MIB, SKILL_BYTES, Size},
@@ -33,8 +36,16 @@ impl FromStr for Header {
         };
         text.split_once(':')
             .and_then(parse)
-            .ok_or("a header looks like 'Authorization: Bearer TOKEN'")
+            .ok_or("--header looks like 'Authorization: Bearer TOKEN'")
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SetupError {
+    #[error("cannot use --ca-file {}: {}", .0.display(), .1)]
+    CaFile(PathBuf, String),
+    #[error("cannot set up TLS: {0}; install the system's CA certificates, or pass --ca-file")]
+    Tls(String),
 }
 
 pub struct ClientOptions {
@@ -70,7 +81,7 @@ pub struct Reply {
 }
 
 impl Client {
-    pub fn new(options: ClientOptions) -> Result<Self, ClientError> {
+    pub fn new(options: ClientOptions) -> Result<Self, SetupError> {
         let ClientOptions { url: IndexUrl(index_url), other_origins, ca_file, headers, timeout } =
             options;
         let certificates = ca_file.map(read_certificates).transpose()?.unwrap_or_default();
@@ -84,7 +95,7 @@ impl Client {
             true => builder.tls_certs_only(certificates),
             false => builder.tls_certs_merge(certificates),
         };
-        let http = builder.build().map_err(|error| ClientError::Setup(root_cause(&error)))?;
+        let http = builder.build().map_err(|error| SetupError::Tls(root_cause(&error)))?;
         let headers = headers.into_iter().map(|Header(name, value)| (name, value)).collect();
         Ok(Self { http, index_url, other_origins, headers })
     }
@@ -103,10 +114,7 @@ impl Client {
             if accept == Accept::Compressed {
                 request = request.header(ACCEPT_ENCODING, "gzip, br");
             }
-            let unreachable = |error: reqwest::Error| ClientError::Unreachable {
-                url: url.to_string(),
-                cause: root_cause(&error),
-            };
+            let unreachable = |error| unreachable(&url, &error);
             let mut response = request.send().await.map_err(unreachable)?;
             let location =
                 response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
@@ -217,6 +225,17 @@ impl Reply {
     }
 }
 
+fn unreachable(url: &Url, error: &reqwest::Error) -> ClientError {
+    let advice = match url.scheme() {
+        _ if error.is_timeout() => "if the site is only slow, raise --timeout",
+        "https" if error.is_connect() => {
+            "check the address; a private CA needs --ca-file, and a site without TLS needs http://"
+        }
+        _ => "check the address, and that the site is up",
+    };
+    ClientError::Unreachable { url: url.to_string(), cause: root_cause(error), advice }
+}
+
 fn too_large(url: &Url) -> Diagnostic {
     let message = format!("this is larger than the limit of {}", Size(MOST_BYTES));
     Diagnostic::new(
@@ -227,8 +246,8 @@ fn too_large(url: &Url) -> Diagnostic {
     )
 }
 
-fn read_certificates(path: PathBuf) -> Result<Vec<Certificate>, ClientError> {
-    let unusable = |why: String| ClientError::Setup(format!("{}: {why}", path.display()));
+fn read_certificates(path: PathBuf) -> Result<Vec<Certificate>, SetupError> {
+    let unusable = |why: String| SetupError::CaFile(path.clone(), why);
     let pem = fs::read(&path).map_err(|error| unusable(error.to_string()))?;
     let certificates = Certificate::from_pem_bundle(&pem).ok().filter(|found| !found.is_empty());
     certificates.ok_or_else(|| unusable("it holds no PEM certificate".into()))

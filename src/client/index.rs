@@ -29,8 +29,8 @@ pub struct Index {
     pub faults: Vec<Diagnostic>,
 }
 
-pub async fn fetch(client: &Client) -> Result<Index, ClientError> {
-    let reply = client.request(Method::GET, &client.index_url, Accept::Compressed).await?;
+pub async fn fetch(client: &Client, accept: Accept) -> Result<Index, ClientError> {
+    let reply = client.request(Method::GET, &client.index_url, accept).await?;
     if reply.status != StatusCode::OK {
         return Err(reply
             .fault(
@@ -56,7 +56,7 @@ pub fn likely_cause(status: StatusCode) -> &'static str {
     }
 }
 
-pub fn parse(reply: Reply) -> Result<Index, Diagnostic> {
+fn parse(reply: Reply) -> Result<Index, Diagnostic> {
     let bad = |message: String| {
         reply.fault(
             Code::BadIndex,
@@ -72,11 +72,12 @@ pub fn parse(reply: Reply) -> Result<Index, Diagnostic> {
             Size(MOST_BYTES)
         )));
     }
-    let document: Value =
-        serde_json::from_str(&text::decode(&body).0).map_err(|error| match reply.is_html() {
+    let document: Value = serde_json::from_slice(text::without_bom(&body)).map_err(|error| {
+        match reply.is_html() {
             true => reply.html_fallback(),
             false => bad(format!("the index is not JSON: {error}")),
-        })?;
+        }
+    })?;
     check_schema(&reply, &document)?;
     let listed = document["skills"]
         .as_array()
@@ -135,7 +136,7 @@ fn read_entry(value: &Value) -> Result<Entry<'static>, String> {
     }
     let entry = Entry::deserialize(value)
         .map_err(|error| text::shorten(&error.to_string(), 200).into_owned())?;
-    match entry.description.encode_utf16().count() {
+    match entry.description.chars().count() {
         0 => Err("its `description` is empty".into()),
         units if units > DESCRIPTION_UNITS => Err(format!(
             "its `description` has {units} characters; the limit is {DESCRIPTION_UNITS}"

@@ -8,8 +8,8 @@ mod target;
 mod unpack;
 
 pub use audit::{Audit, audit};
-pub use http::{Client, ClientOptions, Header};
-pub use target::{IndexUrl, Origin, SkillUri};
+pub use http::{Client, ClientOptions};
+pub use target::{Origin, SkillUri};
 
 use bytes::Bytes;
 
@@ -24,10 +24,23 @@ pub enum ClientError {
     /// The site was reached, and is at fault.
     #[error("{}", .0.message)]
     Site(Diagnostic),
-    #[error("cannot reach {url}: {cause}; check the address, and --ca-file for a private CA")]
-    Unreachable { url: String, cause: String },
-    #[error("cannot set up the client: {0}")]
-    Setup(String),
+    #[error("cannot fetch {url}: {cause}; {advice}")]
+    Unreachable { url: String, cause: String, advice: &'static str },
+}
+
+impl ClientError {
+    /// Once the index has answered, a request that fails is the site's fault.
+    fn into_fault(self) -> Diagnostic {
+        match self {
+            Self::Site(fault) => fault,
+            Self::Unreachable { url, cause, advice } => Diagnostic::new(
+                Code::DownloadFailed,
+                url,
+                format!("the request failed: {cause}"),
+                advice,
+            ),
+        }
+    }
 }
 
 impl From<Diagnostic> for ClientError {
@@ -36,9 +49,9 @@ impl From<Diagnostic> for ClientError {
     }
 }
 
-/// The entries that a client can use.
-pub async fn list(client: &Client) -> Result<Vec<Entry<'static>>, ClientError> {
-    Ok(index::fetch(client).await?.entries)
+/// The entries that a client can use, and what is wrong with the others.
+pub async fn list(client: &Client) -> Result<(Vec<Entry<'static>>, Vec<Diagnostic>), ClientError> {
+    index::fetch(client, Accept::Compressed).await.map(|index| (index.entries, index.faults))
 }
 
 /// One file of one skill, from an artifact whose digest has been verified.
@@ -46,7 +59,7 @@ pub async fn read(
     client: &Client,
     SkillUri { name, path }: &SkillUri,
 ) -> Result<Bytes, ClientError> {
-    let index = index::fetch(client).await?;
+    let index = index::fetch(client, Accept::Compressed).await?;
     let missing = |message: String, help: &str| {
         Diagnostic::new(Code::NotPublished, index.reply.url.as_str(), message, help)
     };

@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::model::{
     RelativePath, SKILL_MD, SkillName,
-    wire::{INDEX, PREFIX},
+    wire::{INDEX, LEGACY_PREFIX, PREFIX},
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -48,7 +48,10 @@ impl FromStr for IndexUrl {
         let mut url = web_url(text)?;
         let path = url.path().trim_end_matches('/');
         if !path.ends_with(".json") {
-            url.set_path(&format!("{}{PREFIX}/{INDEX}", path.trim_end_matches(PREFIX)));
+            url.set_path(&format!(
+                "{}{PREFIX}/{INDEX}",
+                path.trim_end_matches(PREFIX).trim_end_matches(LEGACY_PREFIX)
+            ));
         }
         url.set_fragment(None);
         Ok(Self(url))

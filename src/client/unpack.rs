@@ -1,8 +1,9 @@
 //! Unpacks a tar.gz or a zip in memory, within the limits on one skill.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     io::{self, Cursor, Read},
+    ops::Bound,
 };
 
 use flate2::bufread::MultiGzDecoder;
@@ -11,7 +12,7 @@ use tar::EntryType;
 use super::http::MOST_BYTES;
 use crate::{
     model::{
-        RelativePath, SKILL_MD,
+        RelativePath, SKILL_MD, escapes_somewhere,
         limits::{SKILL_BYTES, SKILL_FILES, Size},
         text::shorten,
     },
@@ -27,13 +28,15 @@ pub enum UnpackError {
     Damaged(#[from] io::Error),
     #[error("has an entry that leaves its folder: `{0}`")]
     Escapes(String),
-    #[error("has two entries for `{0}`")]
-    Repeats(RelativePath),
+    #[error("has two entries for {0}")]
+    Repeats(String),
+    #[error("has `{0}`, which is neither a regular file, a folder nor a link")]
+    Special(RelativePath),
     #[error("unpacks to more than {} or {SKILL_FILES} files", Size(SKILL_BYTES))]
     TooLarge,
     #[error("has its SKILL.md inside the wrapper folder `{0}`")]
     Wrapped(String),
-    #[error("has no SKILL.md")]
+    #[error("has no regular file SKILL.md")]
     NoSkillMd,
 }
 
@@ -54,6 +57,8 @@ pub struct Unpacked {
     /// What is allowed, but keeps npm `skills` from installing it. Completes "the archive has …".
     pub quirk: Option<&'static str>,
     entries: usize,
+    /// The files and the links, below which nothing may lie.
+    leaves: BTreeSet<RelativePath>,
     pub size: u64,
 }
 
@@ -70,25 +75,28 @@ impl Unpacked {
         self.files.get(path)
     }
 
-    /// The path of an entry, once it is known to stay inside. `None` for the top folder itself.
-    fn admit(&mut self, name: &str) -> Result<Option<RelativePath>, UnpackError> {
+    /// The path of an entry, once it is known to stay inside. `None` for a folder.
+    fn admit(&mut self, name: &[u8], is_folder: bool) -> Result<Option<RelativePath>, UnpackError> {
+        let name = &*String::from_utf8_lossy(name);
         self.entries += 1;
         // Folders are entries too.
         if self.entries > 2 * SKILL_FILES {
             return Err(UnpackError::TooLarge);
         }
-        let has_drive = matches!(name.as_bytes(), [_, b':', b'/' | b'\\', ..]);
-        if name.starts_with(['/', '\\'])
-            || has_drive
-            || name.split(['/', '\\']).any(|part| part == "..")
-        {
-            return Err(UnpackError::Escapes(shorten(name, 200).into()));
+        let escapes = || UnpackError::Escapes(shorten(name, 200).into());
+        if escapes_somewhere(name) {
+            return Err(escapes());
         }
         if name.split('/').any(|part| part == ".") {
             self.quirk = Some("paths that start with `./`");
         }
         let parts: Vec<_> = name.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-        Ok(RelativePath::new(&parts.join("/")))
+        match RelativePath::new(&parts.join("/")) {
+            _ if is_folder => Ok(None),
+            Some(path) if self.leaves.insert(path.clone()) => Ok(Some(path)),
+            Some(path) => Err(UnpackError::Repeats(format!("`{}`", shorten(&path, 200)))),
+            None => Err(escapes()),
+        }
     }
 
     fn add_file(
@@ -105,10 +113,8 @@ impl Unpacked {
         if !path.suits_npm() {
             self.quirk = Some("a path in the style of Windows");
         }
-        match self.files.insert(path.clone(), File::new(path, bytes.into(), mode & 0o100 != 0)) {
-            Some(earlier) => Err(UnpackError::Repeats(earlier.path)),
-            None => Ok(()),
-        }
+        self.files.insert(path.clone(), File::new(path, bytes.into(), mode & 0o100 != 0));
+        Ok(())
     }
 
     /// A link is never followed, only checked. Its target starts `depth` folders down.
@@ -119,12 +125,10 @@ impl Unpacked {
         depth: usize,
     ) -> Result<(), UnpackError> {
         self.quirk = Some("links");
-        let step = |depth: usize, part| match part {
-            ".." => depth.checked_sub(1),
-            "" | "." => Some(depth),
-            _ => Some(depth + 1),
-        };
-        match target.starts_with('/') || target.split('/').try_fold(depth, step).is_none() {
+        let mut parts = target.split('/').filter(|part| !matches!(*part, "" | ".")).peekable();
+        let levels_up = std::iter::from_fn(|| parts.next_if_eq(&"..")).count();
+        // After a name, which may be another link, there is no telling where `..` leads.
+        match target.starts_with('/') || levels_up > depth || parts.any(|part| part == "..") {
             true => Err(UnpackError::Escapes(shorten(&format!("{path} -> {target}"), 200).into())),
             false => Ok(()),
         }
@@ -137,6 +141,17 @@ pub fn unpack(archive: &[u8]) -> Result<Unpacked, UnpackError> {
         [b'P', b'K', ..] => unzip(archive)?,
         _ => return Err(UnpackError::Format),
     };
+    for leaf in &unpacked.leaves {
+        let inside = format!("{leaf}/");
+        let next =
+            unpacked.leaves.range::<str, _>((Bound::Included(&*inside), Bound::Unbounded)).next();
+        if next.is_some_and(|next| next.starts_with(&inside)) {
+            return Err(UnpackError::Repeats(format!(
+                "`{}`, one of them a folder",
+                shorten(leaf, 200)
+            )));
+        }
+    }
     if unpacked.file(SKILL_MD).is_some() {
         return Ok(unpacked);
     }
@@ -153,30 +168,43 @@ fn untar(archive: &[u8]) -> Result<Unpacked, UnpackError> {
     for entry in tar.entries()? {
         let entry = entry?;
         let name = entry.path_bytes();
-        let Some(path) = unpacked.admit(&String::from_utf8_lossy(&name))? else { continue };
+        let kind = entry.header().entry_type();
+        // `git archive` starts with a global header, which is no file either.
+        let is_folder = kind.is_dir()
+            || kind.is_pax_global_extensions()
+            || (kind.is_file() && name.ends_with(b"/"));
+        let Some(path) = unpacked.admit(&name, is_folder)? else { continue };
         if name != entry.header().path_bytes() {
             unpacked.quirk = Some("long names in a GNU or PAX header");
         }
         let target =
             String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
         let mode = entry.header().mode().unwrap_or_default();
-        match entry.header().entry_type() {
+        match kind {
             _ if entry.size() > SKILL_BYTES => return Err(UnpackError::TooLarge),
-            EntryType::Regular if !name.ends_with(b"/") => unpacked.add_file(path, entry, mode)?,
+            EntryType::Regular => unpacked.add_file(path, entry, mode)?,
             EntryType::Symlink => unpacked.add_link(&path, &target, path.folders().count())?,
             EntryType::Link => unpacked.add_link(&path, &target, 0)?,
-            _ => {}
+            _ => return Err(UnpackError::Special(path)),
         }
     }
-    if tar.into_inner().limit() == 0 { Err(UnpackError::TooLarge) } else { Ok(unpacked) }
+    // The checksum comes last.
+    let mut rest = tar.into_inner();
+    io::copy(&mut rest, &mut io::sink())?;
+    if rest.limit() == 0 { Err(UnpackError::TooLarge) } else { Ok(unpacked) }
 }
 
 fn unzip(archive: &[u8]) -> Result<Unpacked, UnpackError> {
     let mut unpacked = Unpacked::default();
     let mut zip = zip::ZipArchive::new(Cursor::new(archive)).map_err(io::Error::from)?;
+    // The library keeps one entry of each name, and another program may keep the other.
+    let directory = archive.get(zip.central_directory_start() as usize..).unwrap_or_default();
+    if directory.windows(4).filter(|bytes| bytes == b"PK\x01\x02").count() > zip.len() {
+        return Err(UnpackError::Repeats("one path".into()));
+    }
     for index in 0..zip.len() {
         let entry = zip.by_index(index).map_err(io::Error::from)?;
-        let Some(path) = unpacked.admit(&String::from_utf8_lossy(entry.name_raw()))? else {
+        let Some(path) = unpacked.admit(entry.name_raw(), entry.is_dir())? else {
             continue;
         };
         let mode = entry.unix_mode().unwrap_or_default();
@@ -186,7 +214,7 @@ fn unzip(archive: &[u8]) -> Result<Unpacked, UnpackError> {
                 &io::read_to_string(entry.take(4096))?,
                 path.folders().count(),
             )?;
-        } else if !entry.is_dir() {
+        } else {
             unpacked.add_file(path, entry, mode)?;
         }
     }

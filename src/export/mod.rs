@@ -25,23 +25,25 @@ use record::Record;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ExportError {
-    #[error("cannot write {}: {}; run the build again once that is put right", .0.display(), .1)]
+    #[error("cannot update {}: {}; run the build again once that is put right", .0.display(), .1)]
     Io(PathBuf, io::Error),
     #[error("{} is in the way, and skillwell did not write it; move it, or choose another --out", .0.display())]
     Foreign(PathBuf),
+    #[error("{} has been edited since the last build; keep what you need of it, then delete it", .0.display())]
+    Edited(PathBuf),
     #[error("{} is a symbolic link, and skillwell writes through none; remove it, or choose another --out", .0.display())]
     Link(PathBuf),
     #[error("another build is writing to {}; wait for it to finish", .0.display())]
     Busy(PathBuf),
     #[error("cannot use {}, the record of the last build: {}; delete the old export with it, and build again", .0.display(), .1)]
     Record(PathBuf, String),
-    #[error("the output would overlap the skills in {}; choose an --out elsewhere", .0.display())]
+    #[error("the output would overlap the skills in {}; choose an --out outside that folder", .0.display())]
     Overlap(PathBuf),
     #[error("there are no skills to publish, but {} has some; pass --allow-empty to withdraw them all", .0.display())]
     WouldEmpty(PathBuf),
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Exported {
     pub written: usize,
     pub unchanged: usize,
@@ -58,7 +60,12 @@ pub fn export(site: &Site, out: &Path, allow_empty: bool) -> Result<Exported, Ex
     }
     let plan = Plan::new(site, &old, &output, unix_time())?;
     let written = plan.stages.iter().map(Vec::len).sum();
-    let mut exported = Exported { written, unchanged: plan.unchanged, ..Exported::default() };
+    let exported = Exported {
+        written,
+        unchanged: plan.unchanged,
+        removed: plan.in_the_way.len() + plan.withdrawn.len(),
+        abandoned: plan.abandoned.iter().map(|path| output.shown(path)).collect(),
+    };
     if written == 0 && plan.record == old {
         return Ok(exported);
     }
@@ -73,7 +80,5 @@ pub fn export(site: &Site, out: &Path, allow_empty: bool) -> Result<Exported, Ex
     }
     output.remove(&plan.withdrawn)?;
     plan.record.write(&output)?;
-    exported.removed = plan.in_the_way.len() + plan.withdrawn.len();
-    exported.abandoned = plan.abandoned.iter().map(|path| output.shown(path)).collect();
     Ok(exported)
 }

@@ -33,7 +33,7 @@ impl Plan {
         let wanted = site
             .paths()
             .map(|urls| urls.par_iter().filter_map(|url| resolve(site, url)).collect::<Vec<_>>());
-        let record = next_record(site, wanted.iter().flatten(), old, now);
+        let mut record = next_record(site, wanted.iter().flatten(), old, now);
         let folders: HashSet<&str> = record.files.keys().flat_map(RelativePath::folders).collect();
         let gone: Vec<_> =
             old.files.keys().filter(|path| !record.files.contains_key(*path)).collect();
@@ -72,8 +72,12 @@ impl Plan {
         let to_write = |(path, resource): &(RelativePath, &Resource)| {
             let content = &resource.plain.bytes;
             match occupant(path)? {
+                Occupant::File(_) if !old.files.contains_key(path) => {
+                    return Err(ExportError::Foreign(output.shown(path)));
+                }
                 Occupant::File(bytes) if bytes == *content => return Ok(None),
                 Occupant::File(bytes) if old.owns(path, &bytes) => {}
+                Occupant::File(_) => return Err(ExportError::Edited(output.shown(path))),
                 Occupant::Folder if output.holds_only(path, &leaving)? => {}
                 Occupant::Nothing => {}
                 _ => return Err(ExportError::Foreign(output.shown(path))),
@@ -91,6 +95,10 @@ impl Plan {
         }
         let unchanged =
             wanted.iter().map(Vec::len).sum::<usize>() - stages.iter().map(Vec::len).sum::<usize>();
+        // They stay on record, so that every build reports them until they are gone.
+        record.files.extend(
+            abandoned.iter().filter_map(|path| Some((path.clone(), old.files.get(path)?.clone()))),
+        );
         Ok(Self { stages, unchanged, in_the_way, withdrawn, abandoned, record })
     }
 }

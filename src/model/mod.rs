@@ -9,4 +9,4 @@ pub mod wire;
 
 pub use digest::Digest;
 pub use name::SkillName;
-pub use path::{RelativePath, SKILL_MD};
+pub use path::{RelativePath, SKILL_MD, escapes_somewhere};

@@ -63,6 +63,12 @@ impl RelativePath {
     }
 }
 
+/// Whether `path` leaves its folder on any system, Windows included.
+pub fn escapes_somewhere(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'/' | b'\\', ..] | [_, b':', b'/' | b'\\', ..])
+        || path.split(['/', '\\']).any(|part| part == "..")
+}
+
 impl Deref for RelativePath {
     type Target = str;
 

@@ -23,6 +23,11 @@ pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, Malformed) {
 
 pub type Malformed = bool;
 
+/// Clients skip a UTF-8 byte-order mark, and read no other encoding.
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
 /// `text` on one line, with everything that could steer a terminal or hide from a reader escaped.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let escaped =

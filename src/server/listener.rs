@@ -79,7 +79,7 @@ impl fmt::Display for Address {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot listen on {address}: {cause}; stop what is using it, or choose another address")]
+#[error("cannot listen on {address}: {cause}; choose another address, or free this one")]
 pub struct ListenError {
     address: Address,
     cause: io::Error,
@@ -116,6 +116,9 @@ impl Listener {
         let refuses = |error: io::Error| error.kind() == io::ErrorKind::ConnectionRefused;
         if is_socket && std::os::unix::net::UnixStream::connect(path).is_err_and(refuses) {
             fs::remove_file(path)?;
+        }
+        if !is_socket && path.exists() {
+            return Err(io::Error::other("something other than a socket is there"));
         }
         let socket = UnixSocket::new_stream()?;
         socket.bind(path)?;

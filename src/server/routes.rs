@@ -59,13 +59,19 @@ impl Service<Request<Incoming>> for Routes {
 /// RFC 9112, 3.2, which hyper leaves to its users. Nothing else here reads `Host`, MCP aside.
 fn names_one_host<B>(request: &Request<B>) -> bool {
     let mut hosts = request.headers().get_all(HOST).iter();
-    let is_allowed = |byte: &u8| {
-        byte.is_ascii_graphic()
-            && !matches!(byte, b'/' | b'?' | b'#' | b'@' | b'\\' | b'"' | b'<' | b'>')
-    };
     match (hosts.next(), hosts.next()) {
-        (Some(host), None) => host.as_bytes().iter().all(is_allowed),
+        (Some(host), None) => is_host(host.as_bytes()),
         (None, _) => request.version() != Version::HTTP_11,
         _ => false,
+    }
+}
+
+/// A name or a bracketed address, then perhaps a port.
+fn is_host(value: &[u8]) -> bool {
+    let digits = value.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-._~%!$&'()*+,;=".contains(byte);
+    match value[..value.len() - digits].strip_suffix(b":").unwrap_or(value) {
+        [b'[', address @ .., b']'] => address.iter().all(|byte| *byte == b':' || is_plain(byte)),
+        name => name.iter().all(is_plain),
     }
 }

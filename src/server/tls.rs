@@ -26,7 +26,7 @@ const RENEWAL_CHECK: Duration = Duration::from_secs(1);
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum TlsError {
-    #[error("cannot read {}: {}", .0.display(), .1)]
+    #[error("cannot read {}: {}; check --tls-cert and --tls-key", .0.display(), .1)]
     Read(PathBuf, String),
     #[error("{} holds no {}; it must be PEM, and not encrypted", .0.display(), .1)]
     Pem(PathBuf, &'static str),

@@ -96,7 +96,11 @@ impl<'a> Draft<'a> {
 
     /// Makes `edits`, and reads the front matter again.
     pub fn apply(&mut self, edits: impl IntoIterator<Item = Edit>) -> Result<(), Diagnostic> {
-        self.edits.extend(edits.into_iter().map(|edit| (edit.span.start, edit)));
+        for edit in edits {
+            // A new value supersedes the mends to the old one.
+            self.edits.extract_if(edit.span.clone(), |_, _| true).for_each(drop);
+            self.edits.insert(edit.span.start, edit);
+        }
         self.front_matter = self.parse().map_err(|error| self.explain(&error))?;
         Ok(())
     }

@@ -111,6 +111,7 @@ fn mends_names() {
         ("name: 007\n", "spy", "name: \"007\"\n"),
         ("Name: a\n", "b", "name: a\n"),
         ("name:\n", "b", "name: b\n"),
+        ("name: |\n  A\n\t\n  B\n", "b", "name: b\n"),
         ("", "404", "name: \"404\"\n"),
     ] {
         let saved = fenced(&format!("{saved}description: D"));

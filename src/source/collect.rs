@@ -11,7 +11,7 @@ use super::{
 use crate::{
     diagnostic::{Code, Diagnostic},
     model::{
-        RelativePath, SKILL_MD,
+        RelativePath, SKILL_MD, escapes_somewhere,
         limits::{SKILL_BYTES, SKILL_FILES, Size},
     },
 };
@@ -116,10 +116,10 @@ impl Collector<'_> {
                 Some(reason) if !place.admits(entry, Some(reason)) => {
                     self.folder.left_out.push((path, reason))
                 }
-                _ if entry.name().to_str().is_none() => self.folder.errors.push(Diagnostic::new(
+                _ if entry.name().to_str().is_none() || escapes_somewhere(&path) => self.folder.errors.push(Diagnostic::new(
                     Code::BadFileName,
                     place.shown(entry),
-                    "this name is not valid UTF-8, so no client could install it",
+                    "no client could install this: its name is not UTF-8, or leaves its folder on Windows",
                     "rename it, or list it in .skillignore",
                 )),
                 verdict => self.add(place, entry, path, verdict),

@@ -76,6 +76,8 @@ fn a_head_is_bounded_and_must_name_a_host() {
         ("HTTP/1.1", "400"),
         ("HTTP/1.1\r\nHost: a\r\nHost: b", "400"),
         ("HTTP/1.1\r\nHost: a b", "400"),
+        ("HTTP/1.1\r\nHost: a:b:c", "400"),
+        ("HTTP/1.1\r\nHost: [::1]:80", "200"),
         ("HTTP/1.0", "200"),
     ] {
         assert_eq!(server.status_of(&format!("GET /healthz {head}")), status, "{head}");

@@ -92,10 +92,16 @@ fn what_it_did_not_write_is_never_touched() {
         assert_eq!(tree.files("out"), [format!("{OUT}/{theirs}")]);
         tree.remove("out");
     }
-    build(&tree);
+    build(tree.write(format!("{OUT}/solo/SKILL.md"), tree.read("skills/solo/SKILL.md")))
+        .expect(2, "did not write it");
+    build(tree.remove("out"));
     let (added, edited) = (format!("{OUT}/kit/notes.txt"), format!("{OUT}/kit/SKILL.md"));
-    build(tree.write(&added, "theirs").write(&edited, "theirs")).expect(2, "did not write it");
-    build(tree.remove("skills/kit")).expect(1, "has been edited");
+    build(tree.write(&added, "theirs").write(&edited, "theirs"))
+        .expect(2, "edited since the last build");
+    tree.remove("skills/kit");
+    for _ in 0..2 {
+        build(&tree).expect(1, "is withdrawn, but was left");
+    }
     assert_eq!(tree.files(&format!("{OUT}/kit")), [edited, added]);
 }
 
@@ -135,6 +141,7 @@ fn errors_and_emptiness_need_a_say_so() {
         .expect(1, "wrote nothing");
     assert!(!tree.path("out").exists());
     build(&tree).expect(1, "Built 2 skills in out, withholding 1");
+    build(tree.remove("skills/kit").remove("skills/solo")).expect(1, "every skill is withheld");
     build(tree.remove("skills").write("skills/README", "")).expect(2, "--allow-empty");
     tree.run("build --out out --allow-empty").expect(0, "Built 0 skills");
     assert!(!tree.path(format!("{OUT}/kit")).exists());

@@ -64,6 +64,19 @@ fn another_origin_needs_leave_and_never_sees_the_header() {
 }
 
 #[test]
+fn credentials_are_not_repeated_in_errors() {
+    for arguments in ["http://user:hunter2@127.0.0.1:1", "http://127.0.0.1:1 -H hunter2"] {
+        assert!(
+            !Tree::new()
+                .run(&format!("get {arguments}"))
+                .expect(2, "--header")
+                .err
+                .contains("hunter2")
+        );
+    }
+}
+
+#[test]
 fn redirect_loops_and_silence_come_to_an_end() {
     let looping = Fake::start(|_| Answer::status(302).with("location", "/again"));
     Tree::new().run(&format!("get {}", looping.origin)).expect(1, "redirects more than 10 times");

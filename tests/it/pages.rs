@@ -109,13 +109,24 @@ fn nothing_runs_and_nothing_is_fetched() {
 fn what_rendering_would_hide_is_shown() {
     let page = page(
         "<!-- one -->\n\nText <span hidden>two</span> [a](#a \"three\") ![four](docs/a%20b.md) x\u{200b}\u{e0068}\n\n\
-         [//]: # (five)\n\n| a |\n|---|\n| b | six |\n\n```sh seven\n```\n\n> [r]: /eight\n",
+         [//]: # (five)\n\n| a |\n|---|\n| b | six |\n\n```sh seven\n```\n\n> [r]: /eight\n\n[a](<#nine words>) [](https://a.example/ten) [a](SKILL.md?eleven)",
     );
     let prose = page.split("class=\"prose\">").nth(1).unwrap();
     let visible = regex::Regex::new("<[^>]*>").unwrap().replace_all(prose, "");
-    for hidden in
-        ["one", "span hidden", "three", "four", "five", "six", "seven", "eight", "xU+200Bh"]
-    {
+    for hidden in [
+        "one",
+        "span hidden",
+        "three",
+        "four",
+        "five",
+        "six",
+        "seven",
+        "eight",
+        "nine",
+        "ten",
+        "eleven",
+        "xU+200Bh",
+    ] {
         assert!(visible.contains(hidden), "{hidden} in {visible}");
     }
 }

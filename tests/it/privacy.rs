@@ -156,11 +156,12 @@ fn a_secret_withholds_its_skill_and_is_never_printed() {
 /// Other systems refuse to create such a name.
 #[cfg(target_os = "linux")]
 #[test]
-fn a_name_that_is_not_utf8_withholds_its_skill() {
+fn a_name_that_no_client_could_install_withholds_its_skill() {
     use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
 
     let tree = Tree::new();
     tree.skill("skills/a").skill("skills/b").write(OsStr::from_bytes(b"skills/a/\xff.md"), "x");
+    tree.skill("skills/c").write(r"skills/c/x\..\y", "x");
     let report = tree.check("");
-    assert_eq!((report.folders(), report.codes()), (vec!["skills/b"], vec!["bad-file-name"]));
+    assert_eq!((report.folders(), report.codes()), (vec!["skills/b"], vec!["bad-file-name"; 2]));
 }

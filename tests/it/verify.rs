@@ -189,9 +189,58 @@ fn archives_that_are_packed_wrongly() {
         (&["SKILL.md", "x/y -> ../../z"], "error bad-archive", "leaves its folder"),
         (&["SKILL.md", "x/y -> ../SKILL.md"], "warning client-limit", "links"),
         (&["SKILL.md", "SKILL.md"], "error bad-archive", "two entries"),
+        (&["SKILL.md", "x", "x/y"], "error bad-archive", "two entries"),
+        (&["SKILL.md", "d -> .", "e -> d/.."], "error bad-archive", "leaves its folder"),
+        (&["SKILL.md", "d -> .", "d/e -> .."], "error bad-archive", "two entries"),
+        (&["SKILL.md", ". -> /outside"], "error bad-archive", "leaves its folder"),
     ] {
         finds(Site::archive(entries).start(), &[expected], words);
     }
+}
+
+#[test]
+fn archives_that_programs_would_read_differently() {
+    let bad = |content_type, bytes, words| {
+        finds(Site::of("archive", content_type, bytes).start(), &["error bad-archive"], words)
+    };
+    let whole = tar_gz(&["SKILL.md"]);
+    bad("application/gzip", whole[..whole.len() - 4].into(), "damaged");
+
+    let mut fifo = tar::Header::new_ustar();
+    fifo.set_path("pipe").unwrap();
+    fifo.set_entry_type(tar::EntryType::Fifo);
+    fifo.set_size(0);
+    fifo.set_cksum();
+    bad("application/gzip", [gzip(fifo.as_bytes()), whole].concat(), "neither a regular file");
+
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for name in ["SKILL.md", "SKILL.mX"] {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+    }
+    let twice = regex::bytes::Regex::new("SKILL.mX")
+        .unwrap()
+        .replace_all(zip.finish().unwrap().get_ref(), b"SKILL.md")
+        .into_owned();
+    bad("application/zip", twice, "two entries");
+}
+
+#[test]
+fn an_index_that_only_some_clients_can_read() {
+    let utf16 = |_: &Request, answer: Answer| Answer {
+        body: [0xff, 0xfe]
+            .into_iter()
+            .chain(answer.body.iter().flat_map(|&byte| [byte, 0]))
+            .collect(),
+        ..answer
+    };
+    finds(sound().behind(utf16), &["error bad-index"], "not JSON");
+    let junk_if_plain = |request: &Request, answer| match is_artifact(request)
+        || request.headers().contains_key("accept-encoding")
+    {
+        true => answer,
+        false => Answer { body: b"junk".into(), ..answer },
+    };
+    finds(sound().behind(junk_if_plain), &["error bad-index"], "not JSON");
 }
 
 #[test]

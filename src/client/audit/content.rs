@@ -13,8 +13,8 @@ use crate::{
     diagnostic::{Code, Diagnostic},
     model::{
         SKILL_MD,
-        limits::NPM_SKILL,
-        text::shorten,
+        limits::{DESCRIPTION_UNITS, NPM_SKILL},
+        text::{shorten, without_bom},
         wire::{Entry, Kind},
     },
     skill::{Destination, Document, File, Skill, links_where},
@@ -37,8 +37,13 @@ pub fn check(entry: &Entry, reply: &Reply, unpacked: &Unpacked) -> Vec<Diagnosti
         .into_iter()
         .chain(too_large.map(|it| reply.fault(Code::ClientLimit, it, "split it")))
         .collect();
+    if entry.description.encode_utf16().count() > DESCRIPTION_UNITS {
+        let message =
+            format!("npm `skills` skips `{name}`, because its description is too long in UTF-16");
+        findings.push(reply.fault(Code::ClientLimit, message, "shorten it; an emoji counts twice"));
+    }
     let skill_md = unpacked.file(SKILL_MD).map_or(&[][..], |file| &file.bytes);
-    match Document::parse(skill_md.strip_prefix("\u{feff}".as_bytes()).unwrap_or(skill_md)) {
+    match Document::parse(without_bom(skill_md)) {
         Ok(document) => findings.extend(
             disagreement(entry, reply, &document)
                 .into_iter()
@@ -59,7 +64,7 @@ pub fn check(entry: &Entry, reply: &Reply, unpacked: &Unpacked) -> Vec<Diagnosti
 fn disagreement(entry: &Entry, reply: &Reply, document: &Document) -> Option<Diagnostic> {
     // The index may hold just the start of a description that is too long for it.
     let (listed, written) = (entry.description.trim(), document.description.trim());
-    let is_cut = shorten(written, crate::model::limits::DESCRIPTION_UNITS) != written
+    let is_cut = shorten(written, DESCRIPTION_UNITS) != written
         && written.starts_with(listed.trim_end_matches(['…', '.']));
     let message = if document.name != *entry.name {
         format!(

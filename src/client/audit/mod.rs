@@ -3,7 +3,7 @@
 mod content;
 mod protocol;
 
-use std::sync::Arc;
+use std::{panic::resume_unwind, sync::Arc};
 
 use futures_util::{StreamExt, stream};
 
@@ -13,7 +13,7 @@ use super::{
     index::{self, Index},
 };
 use crate::{
-    diagnostic::{Code, Diagnostic, Severity},
+    diagnostic::{Diagnostic, Severity},
     model::wire::{Entry, Kind},
     skill::Skill,
 };
@@ -37,7 +37,7 @@ pub async fn audit(
     expected: Option<&[Arc<Skill>]>,
     mut progress: impl FnMut(usize, usize),
 ) -> Result<Audit, ClientError> {
-    let (client, index) = match index::fetch(&client).await {
+    let (client, index) = match index::fetch(&client, Accept::Compressed).await {
         Ok(index) => (Arc::new(client), Arc::new(index)),
         Err(ClientError::Site(fault)) => {
             return Ok(Audit { findings: vec![fault], ..Audit::default() });
@@ -72,7 +72,8 @@ pub async fn audit(
     let mut checks = checks.buffer_unordered(CONCURRENT_DOWNLOADS);
     let mut results = Vec::new();
     while let Some((position, findings)) = checks.next().await {
-        results.push((position, findings.map_err(|error| ClientError::Setup(error.to_string()))?));
+        results
+            .push((position, findings.unwrap_or_else(|error| resume_unwind(error.into_panic()))));
         progress(results.len(), index.entries.len());
     }
     results.sort_by_key(|(position, _)| *position);
@@ -111,19 +112,7 @@ async fn check_artifact(
         findings.extend(protocol::check_coding(entry, &compressed));
         Ok(())
     };
-    let outcome: Result<(), ClientError> = checks.await;
-    findings.extend(outcome.err().map(finding));
+    let outcome: Result<(), Diagnostic> = checks.await;
+    findings.extend(outcome.err());
     findings
-}
-
-/// Once the index has answered, a request that fails is the site's fault.
-fn finding(error: ClientError) -> Diagnostic {
-    const HELP: &str = "if the site is only slow, raise --timeout";
-    match error {
-        ClientError::Site(fault) => fault,
-        ClientError::Unreachable { url, cause } => {
-            Diagnostic::new(Code::DownloadFailed, url, format!("the request failed: {cause}"), HELP)
-        }
-        ClientError::Setup(cause) => Diagnostic::new(Code::DownloadFailed, "", cause, HELP),
-    }
 }

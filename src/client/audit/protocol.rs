@@ -2,12 +2,11 @@
 
 use http::{Method, StatusCode, header::CACHE_CONTROL};
 
-use super::finding;
 use crate::{
     client::{
-        Client,
+        Client, ClientError,
         http::{Accept, Reply},
-        index::Index,
+        index::{self, Index},
     },
     diagnostic::{Code, Diagnostic},
     model::wire::{Entry, Kind},
@@ -27,6 +26,7 @@ pub async fn check_index(client: &Client, Index { reply, .. }: &Index) -> Vec<Di
     let findings = [
         check_type(reply, &["application/json"]),
         uncontrolled,
+        index::fetch(client, Accept::Plain).await.err().map(ClientError::into_fault),
         check_head(client, reply).await,
         check_404(client, reply).await,
     ];
@@ -74,7 +74,7 @@ pub async fn check_head(client: &Client, get: &Reply) -> Option<Diagnostic> {
             format!("HEAD answers {}", head.status),
             "route HEAD as GET is routed",
         )),
-        Err(error) => Some(finding(error)),
+        Err(error) => Some(error.into_fault()),
     }
 }
 
@@ -84,7 +84,7 @@ async fn check_404(client: &Client, index: &Reply) -> Option<Diagnostic> {
         .await
     {
         Ok(reply) => reply,
-        Err(error) => return Some(finding(error)),
+        Err(error) => return Some(error.into_fault()),
     };
     match reply.status {
         StatusCode::NOT_FOUND => None,
@@ -119,7 +119,8 @@ fn check_type(reply: &Reply, allowed: &[&str]) -> Option<Diagnostic> {
 
 /// Whether a cache may answer with this without asking again. With no word on it, it may.
 fn is_reusable(reply: &Reply) -> bool {
-    let policy = reply.header(CACHE_CONTROL).unwrap_or_default().to_ascii_lowercase();
+    let policy = reply.headers.get_all(CACHE_CONTROL).iter().filter_map(|line| line.to_str().ok());
+    let policy = policy.collect::<Vec<_>>().join(",").to_ascii_lowercase();
     let directives = || policy.split(',').map(str::trim);
     let mut ages = directives()
         .filter_map(|it| it.strip_prefix("max-age=").or(it.strip_prefix("s-maxage=")))

@@ -103,14 +103,11 @@ impl<'a> Renderer<'a> {
             }
             Event::End(TagEnd::Heading(level)) => format!("</h{}>\n", (level as u8 + 1).min(6)),
             Event::Start(Tag::Link { link_type: LinkType::Email, dest_url, .. }) => {
-                self.open_link(&format!("mailto:{dest_url}"), "", false)
+                self.open_link(&format!("mailto:{dest_url}"), "", from_here)
             }
-            Event::Start(Tag::Link { dest_url, title, .. }) => {
-                self.open_link(&dest_url, &title, false)
-            }
-            Event::Start(Tag::Image { dest_url, title, .. }) => {
-                self.open_link(&dest_url, &title, true)
-            }
+            Event::Start(
+                Tag::Link { dest_url, title, .. } | Tag::Image { dest_url, title, .. },
+            ) => self.open_link(&dest_url, &title, from_here),
             Event::End(TagEnd::Link | TagEnd::Image) => self.link_ends.pop().unwrap_or_default(),
             Event::TaskListMarker(done) => if done { "☑ " } else { "☐ " }.into(),
             // Alignment would take inline styles, which the page's policy forbids.
@@ -134,7 +131,12 @@ impl<'a> Renderer<'a> {
     }
 
     /// A link that is not followed shows its target. An image loads only if it is a skill's own.
-    fn open_link(&mut self, target: &str, title: &str, is_image: bool) -> String {
+    fn open_link(
+        &mut self,
+        target: &str,
+        title: &str,
+        from_here: &[(Event, Range<usize>)],
+    ) -> String {
         let aside = |text: &str| match text {
             "" => String::new(),
             _ => format!(r#" <code class="raw">{}</code>"#, Visible(text)),
@@ -143,7 +145,20 @@ impl<'a> Renderer<'a> {
             self.link_ends.push(aside(target) + &aside(title));
             return String::new();
         };
-        self.link_ends.push(format!("</a>{}", aside(title)));
+        let is_image = matches!(from_here, [(Event::Start(Tag::Image { .. }), _), ..]);
+        let has_label = from_here.get(1).is_some_and(|(next, _)| match next {
+            Event::Text(text) => !text.trim().is_empty(),
+            next => !matches!(next, Event::End(_)),
+        });
+        // Words can hide in a target that has no label to hover over, or that is more than an address.
+        let is_shown = !has_label
+            || target.contains(char::is_whitespace)
+            || (href.starts_with("../") && target.contains(['?', '#']) && !href.contains("#md-"));
+        self.link_ends.push(format!(
+            "</a>{}{}",
+            aside(if is_shown { target } else { "" }),
+            aside(title)
+        ));
         let picture = match is_image {
             true if href.starts_with("../") => {
                 format!(r#"<img src="{}" alt="" loading="lazy">"#, Escaped(&href))

@@ -13,7 +13,8 @@ use crate::{
     site::SiteOptions,
 };
 
-/// Publishes folders of skills from an axum application. The defaults are those of `skillwell serve`.
+/// Publishes folders of skills from an axum application. The defaults are those of `skillwell
+/// serve`.
 ///
 /// See the [crate's documentation](crate) for an example.
 #[derive(Clone, Debug)]
@@ -46,7 +47,8 @@ impl Publisher {
         }
     }
 
-    /// Makes the index's URLs absolute, starting with an address such as `https://example.com/docs`.
+    /// Makes the index's URLs absolute, starting with an address such as
+    /// `https://example.com/docs`.
     pub fn base_url(mut self, url: impl Into<String>) -> Self {
         self.base_url = Some(url.into());
         self

@@ -21,7 +21,8 @@ use crate::{
 #[command(after_help = "\
 Examples:
   skillwell build --out public
-  skillwell build docs/skills --out dist --base-url https://example.com/docs")]
+  skillwell build docs/skills --out \
+                        dist --base-url https://example.com/docs")]
 pub struct Build {
     /// The web root; the site goes into its .well-known folder
     #[arg(long, value_name = "DIR")]
@@ -63,7 +64,8 @@ impl Build {
         };
         let out = self.out.display();
         terminal::say(format!(
-            "Built {skills} in {out}{withheld}: {written} written, {unchanged} unchanged, {removed} removed"
+            "Built {skills} in {out}{withheld}: {written} written, {unchanged} unchanged, \
+             {removed} removed"
         ))?;
         Ok(Verdict::faulty_if(scan.fails(false) || !abandoned.is_empty()))
     }

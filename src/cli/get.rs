@@ -16,7 +16,8 @@ use crate::{
 #[command(after_help = "\
 Examples:
   skillwell get https://example.com
-  skillwell get https://example.com skill://pdf
+  skillwell get https://example.com \
+                        skill://pdf
   skillwell get https://example.com skill://pdf/scripts/extract.py")]
 pub struct Get {
     #[command(flatten)]

@@ -49,13 +49,29 @@ pub struct Reading {
     #[arg(long, value_name = "CODE[:SKILL]", env = "SKILLWELL_ALLOW", value_delimiter = ',')]
     allow: Vec<Waiver>,
     /// The most skills to publish
-    #[arg(long, value_name = "N", env = "SKILLWELL_MAX_SKILLS", default_value_t = Totals::default().skills)]
+    #[arg(
+        long,
+        value_name = "N",
+        env = "SKILLWELL_MAX_SKILLS",
+        default_value_t = Totals::default().skills
+    )]
     max_skills: usize,
     /// The most that all skills may hold together, in MiB
-    #[arg(long, value_name = "N", env = "SKILLWELL_MAX_TOTAL_MIB", default_value_t = Totals::default().bytes / MIB)]
+    #[arg(
+        long,
+        value_name = "N",
+        env = "SKILLWELL_MAX_TOTAL_MIB",
+        default_value_t = Totals::default().bytes / MIB
+    )]
     max_total_mib: u64,
     /// How long one read of the disk may take before the scan counts as stalled
-    #[arg(long, value_name = "SECONDS", env = "SKILLWELL_SCAN_TIMEOUT", default_value_t = DEFAULT_TIMEOUT.as_secs(), value_parser = value_parser!(u64).range(1..))]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        env = "SKILLWELL_SCAN_TIMEOUT",
+        default_value_t = DEFAULT_TIMEOUT.as_secs(),
+        value_parser = value_parser!(u64).range(1..)
+    )]
     scan_timeout: u64,
 }
 

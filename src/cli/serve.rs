@@ -71,16 +71,40 @@ struct Operation {
     #[arg(long, env = "SKILLWELL_NO_RELOAD", value_parser = BoolishValueParser::new())]
     no_reload: bool,
     /// How often to look at every file, for mounts that send no events
-    #[arg(long, value_name = "SECONDS", env = "SKILLWELL_POLL_INTERVAL", default_value_t = DEFAULT_POLL_INTERVAL.as_secs(), value_parser = value_parser!(u64).range(1..))]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        env = "SKILLWELL_POLL_INTERVAL",
+        default_value_t = DEFAULT_POLL_INTERVAL.as_secs(),
+        value_parser = value_parser!(u64).range(1..)
+    )]
     poll_interval: u64,
     /// The most connections at once; further clients wait
-    #[arg(long, value_name = "N", env = "SKILLWELL_MAX_CONNECTIONS", default_value_t = 10_000, value_parser = value_parser!(u32).range(1..))]
+    #[arg(
+        long,
+        value_name = "N",
+        env = "SKILLWELL_MAX_CONNECTIONS",
+        default_value_t = 10_000,
+        value_parser = value_parser!(u32).range(1..)
+    )]
     max_connections: u32,
     /// How long a client may go without sending a request or reading a response
-    #[arg(long, value_name = "SECONDS", env = "SKILLWELL_CLIENT_TIMEOUT", default_value = "30", value_parser = seconds)]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        env = "SKILLWELL_CLIENT_TIMEOUT",
+        default_value = "30",
+        value_parser = seconds
+    )]
     client_timeout: Duration,
     /// How long downloads get to finish after SIGTERM or SIGINT
-    #[arg(long, value_name = "SECONDS", env = "SKILLWELL_SHUTDOWN_TIMEOUT", default_value = "8", value_parser = seconds)]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        env = "SKILLWELL_SHUTDOWN_TIMEOUT",
+        default_value = "8",
+        value_parser = seconds
+    )]
     shutdown_timeout: Duration,
     /// Serve Prometheus metrics at /metrics on this address
     #[arg(long, value_name = "ADDR", env = "SKILLWELL_METRICS_LISTEN")]

@@ -22,7 +22,8 @@ use crate::{
 #[command(after_help = "\
 Examples:
   skillwell verify https://example.com
-  skillwell verify https://example.com/docs --against skills")]
+  skillwell verify https://example.com/docs \
+                        --against skills")]
 pub struct Verify {
     #[command(flatten)]
     remote: Remote,

@@ -64,7 +64,8 @@ pub fn verified(entry: &Entry, reply: &Reply) -> Result<Bytes, Diagnostic> {
     let name = &entry.name;
     if let Some(coding) = reply.coding().filter(|_| is_right(&reply.raw)) {
         let message = format!(
-            "the archive of `{name}` is labelled `Content-Encoding: {coding}`, so clients unzip it before they hash it"
+            "the archive of `{name}` is labelled `Content-Encoding: {coding}`, so clients unzip \
+             it before they hash it"
         );
         return Err(reply.fault(
             Code::WrongEncoding,
@@ -80,10 +81,12 @@ pub fn verified(entry: &Entry, reply: &Reply) -> Result<Bytes, Diagnostic> {
         is_right(unix.as_bytes()) || is_right(unix.replace('\n', "\r\n").as_bytes())
     }) {
         true => {
-            "its line endings were converted after it was hashed; turn off git's `autocrlf`, or hash what is deployed"
+            "its line endings were converted after it was hashed; turn off git's `autocrlf`, or \
+             hash what is deployed"
         }
         false => {
-            "the digest is stale, or a cache holds another version; rebuild the index with the files, and purge the cache"
+            "the digest is stale, or a cache holds another version; rebuild the index with the \
+             files, and purge the cache"
         }
     };
     let message = format!(

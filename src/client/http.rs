@@ -220,7 +220,8 @@ impl Reply {
     }
 
     pub fn html_fallback(&self) -> Diagnostic {
-        let help = "a single-page site answers every path with its page; exempt /.well-known/ from that, and check that the file was deployed";
+        let help = "a single-page site answers every path with its page; exempt /.well-known/ \
+                    from that, and check that the file was deployed";
         self.fault(Code::HtmlFallback, "this answers 200 with an HTML page", help)
     }
 }

@@ -47,10 +47,13 @@ pub fn likely_cause(status: StatusCode) -> &'static str {
     match status {
         StatusCode::UNAUTHORIZED => "the site wants credentials; pass them with --header",
         StatusCode::FORBIDDEN => {
-            "in nginx, a rule such as `location ~ /\\.` or `location ~ \\.md$` takes the request unless the prefix has `^~`"
+            "in nginx, a rule such as `location ~ /\\.` or `location ~ \\.md$` takes the request \
+             unless the prefix has `^~`"
         }
         StatusCode::NOT_FOUND => {
-            "the deploy may have left out hidden folders, `.well-known` among them; in nginx, a rule such as `location ~ /\\.` or `location ~ \\.md$` takes the request unless the prefix has `^~`"
+            "the deploy may have left out hidden folders, `.well-known` among them; in nginx, a \
+             rule such as `location ~ /\\.` or `location ~ \\.md$` takes the request unless the \
+             prefix has `^~`"
         }
         _ => "the host's logs should say why",
     }
@@ -95,7 +98,8 @@ fn parse(reply: Reply) -> Result<Index, Diagnostic> {
                     || (position + 1).to_string(),
                     |name| text::shorten(name, 80).into(),
                 );
-                let help = "an entry has a `name`, a `type` of `skill-md` or `archive`, a `description`, a `url` and a `digest`";
+                let help = "an entry has a `name`, a `type` of `skill-md` or `archive`, a \
+                            `description`, a `url` and a `digest`";
                 faults.push(
                     reply
                         .fault(Code::BadEntry, format!("clients skip entry `{name}`: {why}"), help)
@@ -112,9 +116,14 @@ fn check_schema(reply: &Reply, document: &Value) -> Result<(), Diagnostic> {
         schema if schema == SCHEMA => return Ok(()),
         Value::Null if document["skills"][0]["files"].is_array() => (
             "this is a 0.1.0 index, which has no digests".into(),
-            "serve it at /.well-known/skills/index.json, and a 0.2.0 index at /.well-known/agent-skills/index.json".into(),
+            "serve it at /.well-known/skills/index.json, and a 0.2.0 index at \
+             /.well-known/agent-skills/index.json"
+                .into(),
         ),
-        Value::Null => ("the index has no `$schema`, so clients take it for 0.1.0".into(), format!("set `$schema` to {SCHEMA}")),
+        Value::Null => (
+            "the index has no `$schema`, so clients take it for 0.1.0".into(),
+            format!("set `$schema` to {SCHEMA}"),
+        ),
         other => (
             format!("clients refuse the `$schema` {}", text::shorten(&other.to_string(), 200)),
             format!("set it to exactly {SCHEMA}"),

@@ -49,7 +49,8 @@ impl UnpackError {
     }
 }
 
-pub const REPACK: &str = "pack the regular files from inside the skill's folder, as `tar --format=ustar -czhf ../NAME.tar.gz *` does";
+pub const REPACK: &str = "pack the regular files from inside the skill's folder, as `tar \
+                          --format=ustar -czhf ../NAME.tar.gz *` does";
 
 #[derive(Default)]
 pub struct Unpacked {

@@ -18,93 +18,143 @@ pub struct Plan {
     /// The files to write, sorted by folder. Each stage is finished before the next begins.
     pub stages: Vec<Vec<(RelativePath, Bytes)>>,
     pub unchanged: usize,
-    /// Withdrawn files that must go first, because a file has become a folder or the reverse.
-    pub in_the_way: Vec<RelativePath>,
-    /// Those that go last, once no index names them.
-    pub withdrawn: Vec<RelativePath>,
-    /// Those that stay, because someone has edited them.
-    pub abandoned: Vec<RelativePath>,
+    pub leaving: Leaving,
     /// The record once all that is done.
     pub record: Record,
 }
 
+/// The files of the last export that the next does not have.
+#[derive(Default)]
+pub struct Leaving {
+    /// These go first, because a file has become a folder or the reverse.
+    pub in_the_way: Vec<RelativePath>,
+    /// These go last, once no index names them.
+    pub withdrawn: Vec<RelativePath>,
+    /// These stay, because someone has edited them.
+    pub abandoned: Vec<RelativePath>,
+}
+
+type Wanted<'a> = (RelativePath, &'a Resource);
+
 impl Plan {
     pub fn new(site: &Site, old: &Record, output: &Output, now: u64) -> Result<Self, ExportError> {
-        let wanted = site
-            .paths()
-            .map(|urls| urls.par_iter().filter_map(|url| resolve(site, url)).collect::<Vec<_>>());
+        let resolve_all =
+            |urls: Vec<String>| urls.par_iter().filter_map(|url| resolve(site, url)).collect();
+        let wanted: [Vec<Wanted>; 3] = site.paths().map(resolve_all);
         let mut record = next_record(site, wanted.iter().flatten(), old, now);
-        let folders: HashSet<&str> = record.files.keys().flat_map(RelativePath::folders).collect();
-        let gone: Vec<_> =
-            old.files.keys().filter(|path| !record.files.contains_key(*path)).collect();
-        let all_folders: HashSet<&str> =
-            gone.iter().flat_map(|path| path.folders()).chain(folders.iter().copied()).collect();
-        let present = output.existing_folders(all_folders.into_iter().collect())?;
-        let occupant = |path: &RelativePath| match present.contains(path.folder()) {
-            true => output.occupant(path),
-            false => Ok(Occupant::Nothing),
-        };
 
-        let (mut in_the_way, mut withdrawn, mut abandoned) = (Vec::new(), Vec::new(), Vec::new());
-        for path in gone {
-            let blocks = folders.contains(&**path)
-                || path.folders().any(|folder| record.files.contains_key(folder));
-            match occupant(path)? {
-                Occupant::File(bytes) if !old.owns(path, &bytes) => abandoned.push(path.clone()),
-                Occupant::Folder | Occupant::Other => {}
-                _ if blocks => in_the_way.push(path.clone()),
-                _ => withdrawn.push(path.clone()),
-            }
-        }
-        let leaving: HashSet<&str> = in_the_way.iter().map(|path| &**path).collect();
-        for folder in
-            folders.iter().filter(|folder| !present.contains(*folder) && !leaving.contains(*folder))
-        {
-            // Its parent is the last that exists, so anything at this path is not a folder.
-            if let Some(path) = RelativePath::new(folder)
-                .filter(|path| path.folder().is_empty() || present.contains(path.folder()))
-                && !matches!(output.occupant(&path)?, Occupant::Nothing)
-            {
-                return Err(ExportError::Foreign(output.shown(&path)));
-            }
-        }
-
-        let to_write = |(path, resource): &(RelativePath, &Resource)| {
-            let content = &resource.plain.bytes;
-            match occupant(path)? {
-                Occupant::File(_) if !old.files.contains_key(path) => {
-                    return Err(ExportError::Foreign(output.shown(path)));
-                }
-                Occupant::File(bytes) if bytes == *content => return Ok(None),
-                Occupant::File(bytes) if old.owns(path, &bytes) => {}
-                Occupant::File(_) => return Err(ExportError::Edited(output.shown(path))),
-                Occupant::Folder if output.holds_only(path, &leaving)? => {}
-                Occupant::Nothing => {}
-                _ => return Err(ExportError::Foreign(output.shown(path))),
-            }
-            Ok(Some((path.clone(), content.clone())))
-        };
-        let mut stages = Vec::new();
-        for stage in &wanted {
-            let mut writes: Vec<_> = stage
-                .par_iter()
-                .filter_map(|file| to_write(file).transpose())
-                .collect::<Result<_, _>>()?;
-            writes.par_sort_by(|a, b| a.0.folder().cmp(b.0.folder()));
-            stages.push(writes);
-        }
+        let survey = Survey::new(output, old, &record)?;
+        let leaving = survey.leaving()?;
+        let cleared = leaving.in_the_way.iter().map(|path| &**path).collect();
+        survey.check_room_for_folders(&cleared)?;
+        let stages: Vec<_> =
+            wanted.iter().map(|stage| survey.writes(stage, &cleared)).collect::<Result<_, _>>()?;
         let unchanged =
-            wanted.iter().map(Vec::len).sum::<usize>() - stages.iter().map(Vec::len).sum::<usize>();
+            wanted.iter().zip(&stages).map(|(all, written)| all.len() - written.len()).sum();
+
         // They stay on record, so that every build reports them until they are gone.
-        record.files.extend(
-            abandoned.iter().filter_map(|path| Some((path.clone(), old.files.get(path)?.clone()))),
-        );
-        Ok(Self { stages, unchanged, in_the_way, withdrawn, abandoned, record })
+        let abandoned = leaving.abandoned.iter().filter_map(|path| old.files.get_key_value(path));
+        record.files.extend(abandoned.map(|(path, digests)| (path.clone(), digests.clone())));
+        Ok(Self { stages, unchanged, leaving, record })
+    }
+}
+
+/// What is on disk, against the last record and the next.
+struct Survey<'a> {
+    output: &'a Output,
+    old: &'a Record,
+    next: &'a Record,
+    needed_folders: HashSet<&'a str>,
+    /// Those folders of either record that exist, and `""` for the top.
+    present_folders: HashSet<&'a str>,
+}
+
+impl<'a> Survey<'a> {
+    fn new(output: &'a Output, old: &'a Record, next: &'a Record) -> Result<Self, ExportError> {
+        let folders = |record: &'a Record| {
+            record.files.keys().flat_map(RelativePath::folders).collect::<HashSet<_>>()
+        };
+        let needed_folders = folders(next);
+        let mut present_folders =
+            output.existing_folders(needed_folders.union(&folders(old)).copied().collect())?;
+        present_folders.insert("");
+        Ok(Self { output, old, next, needed_folders, present_folders })
+    }
+
+    fn occupant(&self, path: &str) -> Result<Occupant, ExportError> {
+        let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        if self.present_folders.contains(folder) {
+            self.output.occupant(path)
+        } else {
+            Ok(Occupant::Nothing)
+        }
+    }
+
+    fn leaving(&self) -> Result<Leaving, ExportError> {
+        let mut leaving = Leaving::default();
+        for path in self.old.files.keys().filter(|path| !self.next.files.contains_key(*path)) {
+            let blocks = self.needed_folders.contains(&**path)
+                || path.folders().any(|folder| self.next.files.contains_key(folder));
+            let list = match self.occupant(path)? {
+                Occupant::Folder | Occupant::Other => continue,
+                Occupant::File(bytes) if !self.old.owns(path, &bytes) => &mut leaving.abandoned,
+                _ if blocks => &mut leaving.in_the_way,
+                _ => &mut leaving.withdrawn,
+            };
+            list.push(path.clone());
+        }
+        Ok(leaving)
+    }
+
+    /// `cleared` are the files that will be gone before anything is written.
+    fn check_room_for_folders(&self, cleared: &HashSet<&str>) -> Result<(), ExportError> {
+        for folder in self.needed_folders.difference(&self.present_folders) {
+            if !cleared.contains(folder) && !matches!(self.occupant(folder)?, Occupant::Nothing) {
+                return Err(ExportError::Foreign(self.output.shown(folder)));
+            }
+        }
+        Ok(())
+    }
+
+    fn writes(
+        &self,
+        stage: &[Wanted],
+        cleared: &HashSet<&str>,
+    ) -> Result<Vec<(RelativePath, Bytes)>, ExportError> {
+        let write = |(path, resource): &Wanted| {
+            let content = &resource.plain.bytes;
+            self.needs_writing(path, content, cleared)
+                .map(|needed| needed.then(|| (path.clone(), content.clone())))
+        };
+        let mut writes: Vec<_> = stage
+            .par_iter()
+            .filter_map(|file| write(file).transpose())
+            .collect::<Result<_, _>>()?;
+        writes.par_sort_by(|a, b| a.0.folder().cmp(b.0.folder()));
+        Ok(writes)
+    }
+
+    fn needs_writing(
+        &self,
+        path: &str,
+        content: &[u8],
+        cleared: &HashSet<&str>,
+    ) -> Result<bool, ExportError> {
+        match self.occupant(path)? {
+            Occupant::Nothing => Ok(true),
+            Occupant::Folder if self.output.holds_only(path, cleared)? => Ok(true),
+            Occupant::File(bytes) if self.old.files.contains_key(path) => match bytes == content {
+                true => Ok(false),
+                false if self.old.owns(path, &bytes) => Ok(true),
+                false => Err(ExportError::Edited(self.output.shown(path))),
+            },
+            _ => Err(ExportError::Foreign(self.output.shown(path))),
+        }
     }
 }
 
 /// Asks the site as the server does, so the two cannot disagree.
-fn resolve<'a>(site: &'a Site, url: &str) -> Option<(RelativePath, &'a Resource)> {
+fn resolve<'a>(site: &'a Site, url: &str) -> Option<Wanted<'a>> {
     let Ok(Lookup::Found(hit)) = site.find(url, Effort::Full) else { return None };
     Some((file_for(url)?, hit.resource))
 }
@@ -115,7 +165,7 @@ fn file_for(url: &str) -> Option<RelativePath> {
 
 fn next_record<'a>(
     site: &Site,
-    wanted: impl Iterator<Item = &'a (RelativePath, &'a Resource)>,
+    wanted: impl Iterator<Item = &'a Wanted<'a>>,
     old: &Record,
     now: u64,
 ) -> Record {

@@ -49,7 +49,8 @@ impl RelativePath {
         utf8_percent_encode(self, RESERVED)
     }
 
-    /// Whether npm `skills` accepts an archive with this path, which must not look like a Windows one.
+    /// Whether npm `skills` accepts an archive with this path, which must not look like a Windows
+    /// one.
     pub fn suits_npm(&self) -> bool {
         !self.contains('\\')
             && !matches!(self.as_bytes(), [drive, b':', ..] if drive.is_ascii_alphabetic())

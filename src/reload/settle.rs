@@ -58,7 +58,8 @@ impl Settle {
         }
         if !std::mem::replace(&mut self.has_warned, true) {
             tracing::warn!(
-                "files keep coming and going, so no new or deleted path is published until they stop"
+                "files keep coming and going, so no new or deleted path is published until they \
+                 stop"
             );
         }
         let edited = |old: &Arc<Skill>| {

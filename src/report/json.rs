@@ -19,7 +19,8 @@ pub fn json(diagnostics: &[Diagnostic], skills: Vec<Value>) -> String {
             "skill": diagnostic.skill,
         })
     };
-    let report = json!({ "diagnostics": diagnostics.iter().map(describe).collect::<Vec<_>>(), "skills": skills });
+    let diagnostics: Vec<_> = diagnostics.iter().map(describe).collect();
+    let report = json!({ "diagnostics": diagnostics, "skills": skills });
     // JSON must escape only the ASCII controls, but a terminal obeys others, and a CI runner `##[`.
     let escape = |found: &Captures| {
         found[0].encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>()

@@ -19,7 +19,7 @@ use crate::{
     diagnostic::{Code, Diagnostic, Severity, Waivers},
     model::limits::{Size, Totals},
     skill::{self, Fix, Loaded, Outcome, Skill},
-    source::{self, Found, Node, Progress, RootError, RootState, SkillFolder, Source},
+    source::{self, Disk, Found, Node, Progress, RootError, RootState, SkillFolder, Source},
 };
 
 /// How often a scan starts over when files change under it, before it reports them.
@@ -66,6 +66,18 @@ struct Candidate {
     loaded: Arc<Loaded>,
 }
 
+/// One search of the roots, with each folder loaded.
+struct Pass {
+    candidates: Vec<Candidate>,
+    /// Those that belong to no candidate.
+    diagnostics: Vec<Diagnostic>,
+    unlisted: Vec<PathBuf>,
+    /// How many skills did not fit in the totals.
+    excess: usize,
+    /// Whether files changed under it.
+    was_disturbed: bool,
+}
+
 /// Scans the same roots again and again, reading only the skills whose files have changed.
 pub struct Scanner {
     source: Source,
@@ -107,45 +119,59 @@ impl Scanner {
         published: &[Arc<Skill>],
         being_written: &[PathBuf],
     ) -> Result<Scan, RootError> {
-        let mut attempt = 1;
-        loop {
-            let disk = self.source.open()?;
-            let Found { mut folders, mut diagnostics, unlisted, .. } = source::search(&disk)?;
-            let (excess, error) = trim_to_totals(&mut folders, self.totals).unzip();
-            diagnostics.extend(error);
-            self.source.progress.begin(folders.len());
-            let load = |folder: SkillFolder| {
-                let is_open = |node: &Node| being_written.iter().any(|path| disk.is_at(node, path));
-                let is_unfinished = folder.files.iter().any(|(_, node)| is_open(node));
-                let loaded = match self.known.get(folder.real.as_os_str()) {
-                    Some(known) if !is_unfinished && known.still_holds_for(&folder) => {
-                        Arc::clone(&known.loaded)
-                    }
-                    _ => Arc::new(skill::load(&disk, &folder, &self.waivers, is_unfinished)),
-                };
-                self.source.progress.advance();
-                Candidate { folder, loaded }
-            };
-            let candidates: Vec<_> = folders.into_par_iter().with_max_len(16).map(load).collect();
-            let changed = disk.into_changed();
-            let is_final = changed.is_empty() || attempt == ATTEMPTS;
-            let scan = is_final.then(|| select::select(&candidates, published, &unlisted));
-            for path in &changed {
-                self.source.forget(path);
+        let mut pass = self.pass(being_written)?;
+        for _ in 1..ATTEMPTS {
+            if pass.was_disturbed {
+                self.remember(pass.candidates);
+                pass = self.pass(being_written)?;
             }
-            self.known =
-                candidates.into_iter().map(|it| (it.folder.real.clone().into(), it)).collect();
-            if let Some(mut scan) = scan {
-                scan.withheld += excess.unwrap_or(0);
-                scan.diagnostics.append(&mut diagnostics);
-                scan.diagnostics.retain(|diagnostic| !self.waivers.cover(diagnostic));
-                scan.diagnostics.sort_by(|a, b| {
-                    (a.path.as_os_str(), a.position()).cmp(&(b.path.as_os_str(), b.position()))
-                });
-                return Ok(scan);
-            }
-            attempt += 1;
         }
+        let Pass { candidates, mut diagnostics, unlisted, excess, .. } = pass;
+        let mut scan = select::select(&candidates, published, &unlisted);
+        self.remember(candidates);
+        scan.withheld += excess;
+        scan.diagnostics.append(&mut diagnostics);
+        scan.diagnostics.retain(|diagnostic| !self.waivers.cover(diagnostic));
+        scan.diagnostics.sort_by(|a, b| {
+            (a.path.as_os_str(), a.position()).cmp(&(b.path.as_os_str(), b.position()))
+        });
+        Ok(scan)
+    }
+
+    fn pass(&mut self, being_written: &[PathBuf]) -> Result<Pass, RootError> {
+        let disk = self.source.open()?;
+        let Found { mut folders, mut diagnostics, unlisted, .. } = source::search(&disk)?;
+        let found = folders.len();
+        diagnostics.extend(trim_to_totals(&mut folders, self.totals));
+        let excess = found - folders.len();
+        self.source.progress.begin(folders.len());
+        let candidates = folders
+            .into_par_iter()
+            .with_max_len(16)
+            .map(|folder| self.load(&disk, folder, being_written))
+            .collect();
+        let changed = disk.into_changed();
+        for path in &changed {
+            self.source.forget(path);
+        }
+        Ok(Pass { candidates, diagnostics, unlisted, excess, was_disturbed: !changed.is_empty() })
+    }
+
+    fn load(&self, disk: &Disk, folder: SkillFolder, being_written: &[PathBuf]) -> Candidate {
+        let is_open = |node: &Node| being_written.iter().any(|path| disk.is_at(node, path));
+        let is_unfinished = folder.files.iter().any(|(_, node)| is_open(node));
+        let loaded = match self.known.get(folder.real.as_os_str()) {
+            Some(known) if !is_unfinished && known.still_holds_for(&folder) => {
+                Arc::clone(&known.loaded)
+            }
+            _ => Arc::new(skill::load(disk, &folder, &self.waivers, is_unfinished)),
+        };
+        self.source.progress.advance();
+        Candidate { folder, loaded }
+    }
+
+    fn remember(&mut self, candidates: Vec<Candidate>) {
+        self.known = candidates.into_iter().map(|it| (it.folder.real.clone().into(), it)).collect();
     }
 }
 
@@ -158,8 +184,8 @@ impl Candidate {
     }
 }
 
-/// Drops the skills that do not fit in the totals, before they are read. Returns how many, and why.
-fn trim_to_totals(folders: &mut Vec<SkillFolder>, totals: Totals) -> Option<(usize, Diagnostic)> {
+/// Drops the skills that do not fit in the totals, before they are read, and says so.
+fn trim_to_totals(folders: &mut Vec<SkillFolder>, totals: Totals) -> Option<Diagnostic> {
     let size = |folder: &SkillFolder| if folder.errors.is_empty() { folder.size() } else { 0 };
     let mut bytes = 0;
     let fitting = folders.iter().take(totals.skills).take_while(|folder| {
@@ -178,10 +204,13 @@ fn trim_to_totals(folders: &mut Vec<SkillFolder>, totals: Totals) -> Option<(usi
     };
     let excess = folders.drain(fitting..).len();
     let message = format!(
-        "the roots hold {found}, over the limit of {limit}; {excess} are withheld, from this one on"
+        "the roots hold {found}, over the limit of {limit}; {excess} are withheld, from this one \
+         on"
     );
-    Some((
-        excess,
-        Diagnostic::new(Code::SiteTooLarge, first, message, format!("raise the limit with {flag}")),
+    Some(Diagnostic::new(
+        Code::SiteTooLarge,
+        first,
+        message,
+        format!("raise the limit with {flag}"),
     ))
 }

@@ -113,7 +113,8 @@ impl Contender<'_> {
             true => (
                 Code::DuplicateName,
                 format!(
-                    "this skill is withheld, because a different one in {other} is also named `{name}`"
+                    "this skill is withheld, because a different one in {other} is also named \
+                     `{name}`"
                 ),
             ),
             false => (

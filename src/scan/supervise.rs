@@ -17,7 +17,10 @@ const GLANCE: Duration = Duration::from_millis(100);
 pub enum ScanError {
     #[error(transparent)]
     Root(#[from] RootError),
-    #[error("{} has not answered for {} s; check its mount, or raise --scan-timeout", path.display(), timeout.as_secs())]
+    #[error(
+        "{} has not answered for {} s; check its mount, or raise --scan-timeout",
+        path.display(), timeout.as_secs()
+    )]
     Stalled { path: PathBuf, timeout: Duration },
     #[error("the scan was cut short by a fault in skillwell; please report it")]
     Aborted,

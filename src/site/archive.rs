@@ -88,7 +88,7 @@ fn zip(files: &[File]) -> io::Result<Vec<u8>> {
 pub fn gzip(bytes: &[u8], level: CompressionLvl) -> Vec<u8> {
     thread_local! {
         // Setting one up costs more than compressing a small skill.
-        static COMPRESSOR: RefCell<Option<(CompressionLvl, Compressor)>> = const { RefCell::new(None) };
+        static COMPRESSOR: RefCell<Option<(CompressionLvl, Compressor)>> = RefCell::default();
     }
     COMPRESSOR.with_borrow_mut(|kept| {
         kept.take_if(|(other, _)| *other != level);

@@ -10,7 +10,8 @@ pub struct BaseUrl(Url);
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "a base URL looks like https://example.com or https://example.com/docs, with no user, query or fragment"
+    "a base URL looks like https://example.com or https://example.com/docs, with no user, query \
+     or fragment"
 )]
 pub struct InvalidBaseUrl;
 

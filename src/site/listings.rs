@@ -38,7 +38,8 @@ pub fn legacy_index(packages: &[Arc<Package>]) -> Resource {
 pub fn llms_txt(packages: &[Arc<Package>], options: &SiteOptions) -> Resource {
     let base = link_base(options, "");
     let mut listing = format!(
-        "# {}\n\n> Each link is the SKILL.md of one skill. Its other files lie beside it.\n\n## Skills\n\n",
+        "# {}\n\n> Each link is the SKILL.md of one skill. Its other files lie beside it.\n\n## \
+         Skills\n\n",
         one_line(&options.title)
     );
     for package in packages {

@@ -16,6 +16,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 pub use base_url::BaseUrl;
+#[cfg(feature = "mcp")]
 pub use media::media_type;
 pub use package::Package;
 pub use pages::PAGE_POLICY;

@@ -24,7 +24,8 @@ pub struct Package {
 }
 
 impl Package {
-    /// An `earlier` package of the same files lends its archive, so a fresh copy is not packed again.
+    /// An `earlier` package of the same files lends its archive, so a fresh copy is not packed
+    /// again.
     pub(super) fn new(skill: &Arc<Skill>, earlier: Option<&Self>) -> Self {
         let (format, artifact) = match (skill.kind(), earlier) {
             (Kind::SkillMd, _) => (None, Arc::new(Resource::file(skill.skill_md()))),

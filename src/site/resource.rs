@@ -55,7 +55,8 @@ impl Coding {
         match self {
             Self::Gzip => Some(gzip(bytes, CompressionLvl::new(9).ok()?)),
             Self::Brotli => {
-                // Quality 11 saves a further tenth, but keeps the first client waiting 40 times as long.
+                // Quality 11 saves a further tenth, but keeps the first client waiting 40 times as
+                // long.
                 let params = BrotliEncoderParams {
                     quality: 5,
                     size_hint: bytes.len(),

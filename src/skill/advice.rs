@@ -84,7 +84,8 @@ impl Adviser<'_> {
         let units = description.encode_utf16().count();
         if units > DESCRIPTION_UNITS {
             let message = format!(
-                "this description has {units} characters, so the index cuts it to {DESCRIPTION_UNITS}"
+                "this description has {units} characters, so the index cuts it to \
+                 {DESCRIPTION_UNITS}"
             );
             return Some(self.at_key(
                 "description",
@@ -165,7 +166,8 @@ impl Adviser<'_> {
         const COMMONPLACE: [&str; 5] =
             [".git", ".gitignore", ".skillignore", "node_modules", "__pycache__"];
         let help = format!("to publish it, add `!{path}` to the skill's .skillignore");
-        // A skill often names a file without its folder, but a bare word would be found in any prose.
+        // A skill often names a file without its folder, but a bare word would be found in any
+        // prose.
         let file_name = path.rsplit('/').next().filter(|name| name.contains('.'));
         let mut names =
             [path].into_iter().chain(file_name).filter(|name| !COMMONPLACE.contains(name));
@@ -174,8 +176,14 @@ impl Adviser<'_> {
             return Some(self.at(span, Code::LeftOutFile, &message, &help));
         }
         (reason == Reason::OuterGitIgnore).then(|| {
-            let message = "only a .gitignore above the root hides this, so a copy or mount of the root alone would publish it";
-            Diagnostic::new(Code::OuterIgnoreRule, self.folder.shown_file(path), message, "list it in a .skillignore inside the root")
+            let message = "only a .gitignore above the root hides this, so a copy or mount of the \
+                           root alone would publish it";
+            Diagnostic::new(
+                Code::OuterIgnoreRule,
+                self.folder.shown_file(path),
+                message,
+                "list it in a .skillignore inside the root",
+            )
         })
     }
 
@@ -183,7 +191,8 @@ impl Adviser<'_> {
         // The flags of England, Scotland and Wales are the one honest use of tag characters.
         static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r"\u{1F3F4}\u{E0067}\u{E0062}[\u{E0061}-\u{E007A}]{3}\u{E007F}|[\u{E0000}-\u{E007F}\u{202A}-\u{202E}\u{2066}-\u{2069}]+",
+                r"(?x) \u{1F3F4} \u{E0067} \u{E0062} [\u{E0061}-\u{E007A}]{3} \u{E007F}
+                | [\u{E0000}-\u{E007F}\u{202A}-\u{202E}\u{2066}-\u{2069}]+",
             )
         });
         let text = if &*file.path == SKILL_MD {
@@ -193,7 +202,8 @@ impl Adviser<'_> {
         };
         let found =
             INVISIBLE.find_iter(text).find(|found| !found.as_str().starts_with('\u{1F3F4}'))?;
-        let message = "invisible characters here can hide instructions from a reviewer, but not from an agent";
+        let message = "invisible characters here can hide instructions from a reviewer, but not \
+                       from an agent";
         let warning = Diagnostic::new(
             Code::InvisibleText,
             self.folder.shown_file(&file.path),

@@ -183,7 +183,8 @@ impl<'a> Draft<'a> {
             Fault::Syntax | Fault::UnknownAnchor => (
                 Code::InvalidYaml,
                 format!("this front matter is not valid YAML: {}", error.message),
-                "check the indentation, quotes and brackets here, and that `---` follows the last key",
+                "check the indentation, quotes and brackets here, and that `---` follows the last \
+                 key",
             ),
         };
         let lines = self.text[self.yaml()].split_inclusive('\n');

@@ -16,8 +16,8 @@ pub fn is_internal(bytes: &[u8], mended: Option<&Mended>) -> bool {
     match mended {
         Some(mended) if mended.replacement.is_none() => is_flagged(&mended.front_matter),
         Some(mended) => {
-            // Quoting may have turned a flag that was indented by mistake into part of a string. And
-            // where a key had to be made up, the author's own keys may lie anywhere.
+            // Quoting may have turned a flag that was indented by mistake into part of a string.
+            // And where a key had to be made up, the author's own keys may lie anywhere.
             let is_made_up =
                 mended.changes.iter().any(|change| change.code == Code::MendedDescription);
             let end = if is_made_up { mended.saved.len() } else { mended.body };
@@ -48,7 +48,8 @@ fn looks_flagged(text: &str) -> bool {
     static FLAG: LazyLock<Regex> = LazyLock::new(|| {
         // At the start of a line, or anywhere in a line that starts with `metadata` or a bracket.
         pattern(
-            r#"(?miR)^[\p{Zs}\t-]*(?:(?:["']?metadata|[\[{]).*?)??["']?(?-u:\b)internal["']?[ \t]*[:=][ \t"']*(false(?-u:\b))?"#,
+            r#"(?miRx) ^ [\p{Zs}\t-]* (?: (?: ["']?metadata | [\[{] ) .*? )??
+            ["']? (?-u:\b) internal ["']? [\ \t]* [:=] [\ \t"']* ( false (?-u:\b) )?"#,
         )
     });
     FLAG.captures_iter(text).any(|flag| flag.get(1).is_none())

@@ -10,18 +10,19 @@ use crate::{diagnostic::Excerpt, model::text};
 const KINDS: [(&str, &str); 13] = [
     (
         "a private key",
-        // However its lines are quoted or commented out, unless an ellipsis stands for some of them.
-        r"-----BEGIN[A-Z0-9 ]{1,20}PRIVATE KEY(?: BLOCK)?-----(?:-?[^-])*?([A-Za-z0-9+/]{60,})(?:-?\.?[^-.\xE2])*-----END",
+        // However its lines are quoted or commented out, unless an ellipsis stands for some of
+        // them.
+        concat!(
+            r"-----BEGIN[A-Z0-9 ]{1,20}PRIVATE KEY(?: BLOCK)?-----",
+            r"(?:-?[^-])*?([A-Za-z0-9+/]{60,})(?:-?\.?[^-.\xE2])*-----END"
+        ),
     ),
     ("a GitHub token", r"gh[pousr]_([A-Za-z0-9]{36,})"),
     ("a GitHub token", r"github_pat_([A-Za-z0-9_]{82,})"),
     ("a GitLab token", r"glpat-([A-Za-z0-9_-]{20,})"),
     ("a Slack token", r"xox[abprs]-(?:[0-9]{8,14}-){2,3}([A-Za-z0-9]{24,})"),
     ("an Anthropic key", r"sk-ant-[a-z]{3,5}[0-9]{2}-([A-Za-z0-9_-]{80,})"),
-    (
-        "an OpenAI key",
-        r"sk-(?:(?:proj|svcacct|admin)-[A-Za-z0-9_-]{40}|[A-Za-z0-9]{20}T3BlbkFJ)([A-Za-z0-9_-]{20,})",
-    ),
+    ("an OpenAI key", r"sk-(?:(?:proj|svcacct|admin)-[\w-]{40}|\w{20}T3BlbkFJ)([\w-]{20,})"),
     ("a Stripe key", r"[sr]k_live_([A-Za-z0-9]{24,})"),
     ("an npm token", r"npm_([A-Za-z0-9]{36})\b"),
     ("a PyPI token", r"pypi-AgEIcHlwaS5vcmc([A-Za-z0-9_-]{50,})"),
@@ -45,19 +46,25 @@ pub fn find(bytes: &[u8]) -> Option<(&'static str, Excerpt)> {
 
 fn search(bytes: &[u8]) -> Option<(&'static str, Excerpt)> {
     SECRET.captures_iter(bytes).find_map(|found| {
-        let start = found.get_match().start();
-        let (kind, random) = KINDS
-            .iter()
-            .zip(found.iter().skip(1))
-            .find_map(|(kind, group)| Some((kind.0, group?)))?;
-// In the middle of a word, or of base64, a prefix of mere letters is a coincidence.
-let is_mid_word = matches!(&bytes[..start], [.., before, last] if last.is_ascii_alphanumeric() && *before != b'\\');
-let starts_a_word = !is_mid_word || found[0].starts_with(b"-") || found[0][..4].contains(&b'_');
-        (starts_a_word && !is_placeholder(random.as_bytes())).then(|| {
-            let before = String::from_utf8_lossy(&bytes[..start]);
-            (kind, Excerpt::of(&before, before.len()..before.len()).without_text())
-        })
+        let before = &bytes[..found.get_match().start()];
+        let mut groups = KINDS.iter().zip(found.iter().skip(1));
+        let (kind, random) = groups.find_map(|((kind, _), group)| Some((*kind, group?)))?;
+        if is_coincidence(before, &found[0]) || is_placeholder(random.as_bytes()) {
+            return None;
+        }
+        let before = String::from_utf8_lossy(before);
+        Some((kind, Excerpt::of(&before, before.len()..before.len()).without_text()))
     })
+}
+
+/// In the middle of a word, or of base64, a prefix of mere letters means nothing.
+fn is_coincidence(before: &[u8], found: &[u8]) -> bool {
+    let is_mid_word = match before {
+        // An escape such as `\n`.
+        [.., b'\\', _] | [] => false,
+        [.., last] => last.is_ascii_alphanumeric(),
+    };
+    is_mid_word && !found.starts_with(b"-") && !found[..4].contains(&b'_')
 }
 
 fn is_placeholder(random: &[u8]) -> bool {

@@ -116,12 +116,15 @@ impl Collector<'_> {
                 Some(reason) if !place.admits(entry, Some(reason)) => {
                     self.folder.left_out.push((path, reason))
                 }
-                _ if entry.name().to_str().is_none() || escapes_somewhere(&path) => self.folder.errors.push(Diagnostic::new(
-                    Code::BadFileName,
-                    place.shown(entry),
-                    "no client could install this: its name is not UTF-8, or leaves its folder on Windows",
-                    "rename it, or list it in .skillignore",
-                )),
+                _ if entry.name().to_str().is_none() || escapes_somewhere(&path) => {
+                    self.folder.errors.push(Diagnostic::new(
+                        Code::BadFileName,
+                        place.shown(entry),
+                        "no client could install this: its name is not UTF-8, or leaves its \
+                         folder on Windows",
+                        "rename it, or list it in .skillignore",
+                    ))
+                }
                 verdict => self.add(place, entry, path, verdict),
             }
         }
@@ -180,7 +183,8 @@ impl Collector<'_> {
                     Ok(Target::File(target, _)) => target,
                     // Behind a link, nothing else would report it, and it may say `internal`.
                     _ if is_link => {
-                        let message = "this link leads into a skill whose SKILL.md is a link that is not followed";
+                        let message = "this link leads into a skill whose SKILL.md is a link that \
+                                       is not followed";
                         let path = self.folder.shown.join(covers);
                         self.folder.errors.push(Diagnostic::new(
                             Code::BadSymlink,

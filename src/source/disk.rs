@@ -159,7 +159,8 @@ impl Disk {
     pub(super) fn starts_like_a_skill(&self, file: &Node) -> bool {
         static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| {
             text::pattern(
-                r#"(?x) \A (?: \s | <!--(?s:.*?)--> | \#.*\n )* ---[\ \t\r]*\n (?: (?: [^-\n].* | -\ .* )? \n )*?
+                r#"(?x) \A (?: \s | <!--(?s:.*?)--> | \#.*\n )*
+                ---[\ \t\r]*\n (?: (?: [^-\n].* | -\ .* )? \n )*?
                 ["']? (?i-u: name | description | \ *internal ) ["']? :"#,
             )
         });
@@ -167,7 +168,8 @@ impl Disk {
         head.is_ok_and(|head| FRONT_MATTER.is_match(&text::decode(&head).0))
     }
 
-    /// Rules that cannot be read make their folder unreadable, since they might hide anything in it.
+    /// Rules that cannot be read make their folder unreadable, since they might hide anything in
+    /// it.
     fn ignore_file(
         &self,
         listing: &Listing,

@@ -98,7 +98,8 @@ fn search_root(disk: &Disk, root: Place) -> Found {
         Some(skill_md) => found.diagnostics.push(Diagnostic::new(
             Code::RootSkillMd,
             root.shown(&skill_md),
-            "this skill is not published, nor its examples or templates, because other skills lie below it",
+            "this skill is not published, nor its examples or templates, because other skills lie \
+             below it",
             "move it, with its own files, into a folder beside the others",
         )),
         None if found.folders.is_empty() => found.diagnostics.push(Diagnostic::new(

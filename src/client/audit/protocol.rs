@@ -46,17 +46,27 @@ pub fn check_artifact(
         Kind::Archive => &["application/gzip"],
     };
     let is_hashed = entry.url.contains(&entry.digest.short()[..8]);
-    let cached_apart = (!is_hashed && (is_reusable(&index.reply) || is_reusable(reply))).then(|| {
-        let message = format!("caches keep the index and the artifact of `{}` apart, so the two can disagree after a deploy", entry.name);
-        reply.fault(Code::CachedApart, message, "put the digest in the artifact's URL, or send `Cache-Control: max-age=0` for both")
-    });
+    let cached_apart =
+        (!is_hashed && (is_reusable(&index.reply) || is_reusable(reply))).then(|| {
+            let message = format!(
+                "caches keep the index and the artifact of `{}` apart, so the two can disagree \
+                 after a deploy",
+                entry.name
+            );
+            reply.fault(
+                Code::CachedApart,
+                message,
+                "put the digest in the artifact's URL, or send `Cache-Control: max-age=0` for both",
+            )
+        });
     check_type(reply, allowed).into_iter().chain(cached_apart)
 }
 
 pub fn check_coding(entry: &Entry, reply: &Reply) -> Option<Diagnostic> {
     let coding = reply.coding().filter(|_| entry.kind == Kind::Archive)?;
     let message = format!(
-        "the archive of `{}` is compressed again, with {coding}; a client that does not undo that gets the wrong digest",
+        "the archive of `{}` is compressed again, with {coding}; a client that does not undo that \
+         gets the wrong digest",
         entry.name
     );
     Some(reply.fault(

@@ -150,7 +150,8 @@ impl<'a> Renderer<'a> {
             Event::Text(text) => !text.trim().is_empty(),
             next => !matches!(next, Event::End(_)),
         });
-        // Words can hide in a target that has no label to hover over, or that is more than an address.
+        // Words can hide in a target that has no label to hover over, or that is more than an
+        // address.
         let is_shown = !has_label
             || target.contains(char::is_whitespace)
             || (href.starts_with("../") && target.contains(['?', '#']) && !href.contains("#md-"));

@@ -19,7 +19,8 @@ use visible::Visible;
 pub const ASSET_FOLDER: &str = "_/";
 
 /// Pages share an origin with the operator's website, so they may load only their own assets.
-pub const PAGE_POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; base-uri 'none'; form-action 'none'";
+pub const PAGE_POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src \
+                               'self'; base-uri 'none'; form-action 'none'";
 
 static ASSETS: LazyLock<[(&str, Resource); 3]> = LazyLock::new(|| {
     [

@@ -6,10 +6,10 @@ import random
 import string
 from pathlib import Path
 
-# (share of skills, value), measured on 3,000 public skills.
+# (share, value). They aim at the skills of public collections: 10, 86 and 528 KB at p50, p90 and p99.
 SKILL_MD_BYTES = [(0.0, 600), (0.5, 5_700), (0.9, 16_000), (0.99, 55_000), (1.0, 290_000)]
 OTHER_FILES = [(0.56, 1), (0.9, 7), (0.99, 47), (0.999, 150), (1.0, 1_000)]
-OTHER_BYTES = [(0.0, 100), (0.5, 6_000), (0.9, 22_000), (0.99, 120_000), (1.0, 900_000)]
+OTHER_BYTES = [(0.0, 100), (0.5, 3_600), (0.9, 12_000), (0.99, 60_000), (1.0, 500_000)]
 BINARY_SHARE = 0.08
 
 

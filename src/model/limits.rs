@@ -61,7 +61,7 @@ impl Default for Totals {
 }
 
 /// A byte count that displays as `12 B` or `3.4 MiB`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Size(pub u64);
 
 impl fmt::Display for Size {

@@ -1,5 +1,6 @@
 //! The engine under every command: from the roots to the skills that are published.
 
+mod memory;
 mod select;
 mod supervise;
 
@@ -12,8 +13,6 @@ use std::{
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-
-pub use supervise::ScanError;
 
 use crate::{
     diagnostic::{Code, Diagnostic, Severity, Waivers},
@@ -34,6 +33,24 @@ pub struct ScanOptions {
     pub totals: Totals,
     /// How long one read of the disk may take before the scan counts as stalled.
     pub timeout: Duration,
+}
+
+/// Why a scan gave no result at all.
+#[derive(Debug, thiserror::Error)]
+pub enum ScanError {
+    #[error(transparent)]
+    Root(#[from] RootError),
+    #[error(
+        "{} has not answered for {} s; check its mount, or raise --scan-timeout",
+        path.display(), timeout.as_secs()
+    )]
+    Stalled { path: PathBuf, timeout: Duration },
+    #[error(
+        "these skills need about {needed} of memory, but the limit is {limit}; raise it, or publish fewer"
+    )]
+    OutOfMemory { needed: Size, limit: Size },
+    #[error("the scan was cut short by a fault in skillwell; please report it")]
+    Aborted,
 }
 
 /// What one scan found.
@@ -118,7 +135,7 @@ impl Scanner {
         &mut self,
         published: &[Arc<Skill>],
         being_written: &[PathBuf],
-    ) -> Result<Scan, RootError> {
+    ) -> Result<Scan, ScanError> {
         let mut pass = self.pass(being_written)?;
         for _ in 1..ATTEMPTS {
             if pass.was_disturbed {
@@ -138,12 +155,13 @@ impl Scanner {
         Ok(scan)
     }
 
-    fn pass(&mut self, being_written: &[PathBuf]) -> Result<Pass, RootError> {
+    fn pass(&mut self, being_written: &[PathBuf]) -> Result<Pass, ScanError> {
         let disk = self.source.open()?;
         let Found { mut folders, mut diagnostics, unlisted, .. } = source::search(&disk)?;
         let found = folders.len();
         diagnostics.extend(trim_to_totals(&mut folders, self.totals));
         let excess = found - folders.len();
+        memory::check_room_for(folders.iter().map(bytes_to_read).sum())?;
         self.source.progress.begin(folders.len());
         let candidates = folders
             .into_par_iter()
@@ -184,12 +202,15 @@ impl Candidate {
     }
 }
 
+fn bytes_to_read(folder: &SkillFolder) -> u64 {
+    if folder.errors.is_empty() { folder.size() } else { 0 }
+}
+
 /// Drops the skills that do not fit in the totals, before they are read, and says so.
 fn trim_to_totals(folders: &mut Vec<SkillFolder>, totals: Totals) -> Option<Diagnostic> {
-    let size = |folder: &SkillFolder| if folder.errors.is_empty() { folder.size() } else { 0 };
     let mut bytes = 0;
     let fitting = folders.iter().take(totals.skills).take_while(|folder| {
-        bytes += size(folder);
+        bytes += bytes_to_read(folder);
         bytes <= totals.bytes
     });
     let fitting = fitting.count();
@@ -197,7 +218,7 @@ fn trim_to_totals(folders: &mut Vec<SkillFolder>, totals: Totals) -> Option<Diag
     let (found, limit, flag) = match fitting == totals.skills {
         true => (format!("{} skills", folders.len()), totals.skills.to_string(), "--max-skills"),
         false => (
-            Size(folders.iter().map(size).sum()).to_string(),
+            Size(folders.iter().map(bytes_to_read).sum()).to_string(),
             Size(totals.bytes).to_string(),
             "--max-total-mib",
         ),

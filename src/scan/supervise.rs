@@ -1,30 +1,14 @@
 //! Waits for a scan without being dragged down by a mount that never answers.
 
 use std::{
-    path::PathBuf,
     sync::mpsc::{self, RecvTimeoutError},
     thread,
     time::Duration,
 };
 
-use super::{Scan, Scanner};
-use crate::source::RootError;
+use super::{Scan, ScanError, Scanner};
 
 const GLANCE: Duration = Duration::from_millis(100);
-
-/// Why a scan gave no result at all.
-#[derive(Debug, thiserror::Error)]
-pub enum ScanError {
-    #[error(transparent)]
-    Root(#[from] RootError),
-    #[error(
-        "{} has not answered for {} s; check its mount, or raise --scan-timeout",
-        path.display(), timeout.as_secs()
-    )]
-    Stalled { path: PathBuf, timeout: Duration },
-    #[error("the scan was cut short by a fault in skillwell; please report it")]
-    Aborted,
-}
 
 impl Scanner {
     /// Scans on another thread, and tells `observe` how many skills are read, of how many.
@@ -40,7 +24,7 @@ impl Scanner {
         });
         loop {
             match receiver.recv_timeout(GLANCE) {
-                Ok(result) => return Ok(result?),
+                Ok(result) => return result,
                 Err(RecvTimeoutError::Disconnected) => return Err(ScanError::Aborted),
                 Err(RecvTimeoutError::Timeout) => {
                     let (done, total) = progress.position();

@@ -56,6 +56,17 @@ fn links_cannot_multiply_the_work() {
 }
 
 #[test]
+fn a_catalogue_that_cannot_fit_in_memory_is_refused_before_it_is_read() {
+    let tree = Tree::new();
+    for skill in ["skills/a", "skills/b", "skills/c"] {
+        grow(tree.skill(skill), &format!("{skill}/data.bin"), 150 << 20);
+    }
+    let mut command = tree.command("ulimit -d 409600", "serve --listen 127.0.0.1:0");
+    Run::of(command.env("RAYON_NUM_THREADS", "2").env("TOKIO_WORKER_THREADS", "2"))
+        .expect(2, "of memory, but the limit is 400 MiB");
+}
+
+#[test]
 fn the_totals_can_be_raised() {
     let tree = Tree::new();
     grow(tree.skill("skills/a"), "skills/a/data.bin", 2 << 20);
